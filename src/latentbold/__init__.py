@@ -1,0 +1,1 @@
+"""From trial-by-trial choices to corrected brain maps."""
