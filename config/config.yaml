@@ -1,0 +1,22 @@
+# The demo: a simulated study of third-party punishment, in which the truth is known.
+# To finish in minutes it uses shorter chains and fewer simulations than the paper (config/feng2023.yaml).
+seed: 2023
+results: results
+
+simulate:
+  design: punishment
+  participants: 27
+
+data:
+  levels: {context: [unidentified, identified]}
+  derived: {inequity: dictator - recipient}
+
+task: {options: [0, 2, 4, 6], endowment: 6, impact: 2}
+models:
+  M1: {model: egocentric}
+  M2: {model: impartial, by: {delta: context}, fixed: {eta: 0}}
+  M3: {model: impartial, by: {eta: context}}
+  M4: {model: vicarious, by: {delta: context}, fixed: {eta: 0}}
+  M5: {model: vicarious, by: {eta: context}}
+sampler: {chains: 4, warmup: 500, draws: 750}
+recovery: {simulations: 10}

@@ -1,0 +1,28 @@
+# Feng, Tian & Luo (2023), J Neurosci 43:8018: third-party punishment, with the authors' public data.
+seed: 2023
+results: results/feng2023
+
+data:
+  trials:
+    url: https://raw.githubusercontent.com/SummerTian00/identifiability-on-third-party-punishment/ed044c9d191b042277ca470fd0c5de5f0adc95e2/behavior/comp_modeling/modeling/all_data.csv
+    sha256: 1edcf85d0b23e8425228f250e931235ff4f3800042e91dd9983083a3f9e39238
+    local: ../shared/data/feng2023/all_data.csv
+  participants:
+    url: https://raw.githubusercontent.com/SummerTian00/identifiability-on-third-party-punishment/ed044c9d191b042277ca470fd0c5de5f0adc95e2/behavior/mediation/mediation_data.csv
+    sha256: 61e309c4c11c6f68aca834221241bf52db460e29d55c10a1ed6d93ef433e6000
+    local: ../shared/data/feng2023/mediation_data.csv
+  columns: {subject: [subid, sub], dictator: xd, recipient: xv, context: cond}
+  levels: {context: {1: unidentified, 2: identified}}
+  derived: {inequity: dictator - recipient, run: (trial > 40) + 1}
+  order: [trial]
+
+task: {options: [0, 2, 4, 6], endowment: 6, impact: 2}
+models:
+  M1: {model: egocentric}
+  M2: {model: impartial, by: {delta: context}, fixed: {eta: 0}}
+  M3: {model: impartial, by: {eta: context}}
+  M4: {model: vicarious, by: {delta: context}, fixed: {eta: 0}}
+  M5: {model: vicarious, by: {eta: context}}
+priors: feng2023
+sampler: {chains: 3, warmup: 2000, draws: 2000}
+recovery: {simulations: 50}

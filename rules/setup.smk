@@ -1,0 +1,48 @@
+# The config, and the few helpers that every stage's rules use.
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic_core import to_jsonable_python
+
+from latentbold.config.study import load_study
+from latentbold.errors import InputError
+from latentbold.fingerprint import fingerprint
+
+ROOT = Path(workflow.basedir)
+# Cluster jobs parse the workflow again, and need not repeat the checks.
+CHECKING = workflow.is_main_process
+
+
+@contextmanager
+def plain_errors():
+    """End a user's mistake in its message alone."""
+    try:
+        yield
+    except InputError as error:
+        print(f"\nError: {error}\n", file=sys.stderr)
+        sys.exit(1)
+
+
+with plain_errors():
+    study = load_study(workflow.overwrite_configfiles or [ROOT / "config/config.yaml"], workflow.config_settings.config)
+
+RESULTS = study.results
+# Each stage adds its final files to the targets.
+BEHAVIOR, IMAGING, FIGURES = [], [], []
+
+
+def settings(script, **values):
+    """What a job's result depends on besides its input files, as plain data: a change in it reruns the job."""
+    code = fingerprint(ROOT / "scripts" / f"{script}.py")
+    return to_jsonable_python(values) | {"seed": study.seed, "simulated": bool(study.simulate), "code": code}
+
+
+def figure(name):
+    """A figure's files."""
+    return [RESULTS / f"figures/{name}.{extension}" for extension in ("png", "pdf")]
+
+
+wildcard_constraints:
+    name=r"[A-Za-z][\w-]*",
+    model=r"[A-Za-z][\w-]*",

@@ -1,0 +1,1 @@
+"""The validated config, one module per stage."""

@@ -1,0 +1,39 @@
+"""What every section of the config shares."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from latentbold.errors import unknown
+
+
+class Settings(BaseModel):
+    """A part of the config that refuses keys it does not know."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise unknown("key", key, cls.model_fields)
+        return given
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", text):
+        raise ValueError(f"'{text}' names a file: it must start with a letter and hold only letters, digits, _ and -")
+    return text
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Name = Annotated[str, AfterValidator(_name)]
+"""A user's name for a model, analysis or region; safe as a folder name."""
+
+Texts = Annotated[list[str], BeforeValidator(_listed)]
+"""A list of names, where a single one needs no brackets."""

@@ -1,0 +1,7 @@
+"""The `simulate.bold` section."""
+
+from latentbold.config.base import Settings
+
+
+class Bold(Settings):
+    """The simulated scans."""

@@ -1,0 +1,111 @@
+"""One study's whole config, and how it is read."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import Field, ValidationError, model_validator
+
+from latentbold.config.base import Name, Settings
+from latentbold.config.data import Data
+from latentbold.config.imaging import Imaging
+from latentbold.config.mixed import MixedModel
+from latentbold.config.models import Model, Preset, Recovery, Sampler, Task, Validation
+from latentbold.config.simulation import Simulation
+from latentbold.config.timecourse import TimeCourse
+from latentbold.config.traits import Traits
+from latentbold.errors import InputError, unknown
+
+
+class Study(Settings):
+    """A section left out is a stage not run."""
+
+    seed: int = Field(2023, ge=0, description="Every random number derives from this one.")
+    results: Path = Field(Path("results"), description="The folder for all outputs.")
+    simulate: Simulation | None = Field(None, description="Simulate the study's data instead of reading it.")
+    data: Data = Field(default_factory=Data, description="The trial and participant tables.")
+    mixed_models: dict[Name, MixedModel] = Field({}, description="Mixed models by name.")
+    task: Task = Field(default_factory=Task, description="The task's options and constants.")
+    models: dict[Name, Model] = Field({}, description="Candidate choice models by name.")
+    winner: str | None = Field(None, description="A preregistered model to use downstream, whatever the ranking.")
+    priors: Preset = Field("default", description="The prior preset.")
+    sampler: Sampler = Field(default_factory=Sampler, description="Settings of Stan's sampler.")
+    validation: Validation = Field(default_factory=Validation, description="Predictive checks of the winner.")
+    recovery: Recovery | None = Field(None, description="Parameter recovery of the winner.")
+    traits: Traits | None = Field(None, description="Links between parameters and traits.")
+    time_courses: dict[Name, TimeCourse] = Field({}, description="Tests of whether a signal is a prediction error.")
+    imaging: Imaging | None = Field(None, description="The fMRI analyses.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Study":
+        if "winner" in self.models:
+            raise ValueError("models: 'winner' stands for the best model, so give this one another name")
+        if self.winner and self.winner not in self.models:
+            raise unknown("model", self.winner, self.models, "winner")
+        if self.recovery and not self.models:
+            raise ValueError("recovery needs at least one entry under `models`")
+        if self.simulate and (self.data.trials or self.data.participants):
+            raise ValueError("`simulate` makes the tables: remove it, or remove data.trials and data.participants")
+        return self
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML in which `010`, `no` and `1:2` stay text, and a repeated key is an error."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+_Loader.yaml_implicit_resolvers = {}
+for _tag, _pattern in {
+    "null": r"~|null|",
+    "bool": r"true|True|false|False",
+    "int": r"-?(0|[1-9]\d*)",
+    "float": r"-?\d*\.\d+",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^({_pattern})$"), None)
+
+
+def _merged(base: Any, override: Any) -> Any:
+    if isinstance(base, Mapping) and isinstance(override, Mapping):
+        return {**base, **{key: _merged(base.get(key), value) for key, value in override.items()}}
+    return None if override == "null" else override  # as --config passes it
+
+
+def load_study(files: Iterable[Path | str], overrides: Mapping[str, Any] | None = None) -> Study:
+    """The study that the files describe; later files, then `overrides`, replace single keys."""
+    given: Any = {}
+    for file in files:
+        try:
+            with Path(file).open("rb") as stream:
+                given = _merged(given, yaml.load(stream, _Loader) or {})
+        except (OSError, yaml.YAMLError) as error:
+            raise InputError(f"Cannot read the config {file}: {error}") from None
+    return parse_study(_merged(given, overrides) if overrides else given)
+
+
+def parse_study(given: Any) -> Study:
+    """A validated study, or one message that lists every mistake."""
+    try:
+        return Study.model_validate(given)
+    except ValidationError as error:
+        raise InputError("\n".join(["The config has a mistake.", *map(_explain, error.errors())])) from None
+
+
+def _explain(error: Mapping[str, Any]) -> str:
+    place = ".".join(str(part) for part in error["loc"] if str(part).strip() and "[" not in str(part))
+    if error["type"] == "value_error":
+        problem = str(error["ctx"]["error"])
+    elif error["type"] == "missing":
+        problem = "this key is required"
+    else:
+        problem = f"{error['msg']}, not {error['input']!r}"
+    return f"  {place}: {problem}" if place else f"  {problem}"

@@ -1,0 +1,7 @@
+"""The `traits` section."""
+
+from latentbold.config.base import Settings
+
+
+class Traits(Settings):
+    """Settings of `traits`."""

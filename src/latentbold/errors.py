@@ -1,0 +1,24 @@
+"""Mistakes in a user's config or data, which end in a message and no traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user can fix; the message says where and how."""
+
+
+def listing(values: Iterable[object], most: int = 12) -> str:
+    """Values joined for a message, cut short when there are many."""
+    texts = [str(value) for value in values]
+    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more
+
+
+def unknown(kind: str, value: object, valid: Iterable[object], where: str = "") -> InputError:
+    """An error for a name that does not exist, with the nearest one that does."""
+    names = {str(name).casefold(): str(name) for name in valid}
+    nearest = get_close_matches(str(value).casefold(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean '{names[nearest[0]]}'?" if nearest else ""
+    place = f"{where}: " if where else ""
+    return InputError(f"{place}unknown {kind} '{value}'.{hint} Available: {listing(names.values(), 20) or 'none'}.")

@@ -1,0 +1,1 @@
+"""Figures, drawn from result tables; nothing here computes a statistic."""

@@ -1,0 +1,78 @@
+"""What every script needs from its rule: settings, a seed, marked outputs, progress and plain errors."""
+
+import sys
+import traceback
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+from tqdm import tqdm
+
+from latentbold.errors import InputError
+from latentbold.results import write_result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Job:
+    """One run of a rule, whose `params.settings` came from `settings()` in the rules."""
+
+    def __init__(self, rule: Any) -> None:
+        self.input, self.output, self.wildcards = rule.input, rule.output, rule.wildcards
+        self.threads: int = rule.threads
+        self.settings: dict[str, Any] = rule.params.settings
+        self.simulated: bool = self.settings["simulated"]
+        self.name = " ".join([rule.rule, *(value for _, value in sorted(rule.wildcards.items()))])
+        self._log = Path(rule.log[0]) if rule.log else None
+
+    def __enter__(self) -> Self:
+        if self._log:
+            self._log.write_text(f"{self.name}{' (simulated data)' if self.simulated else ''}\n", encoding="utf-8")
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        if isinstance(error, InputError):
+            self.say(str(error))
+            sys.exit(1)
+        if error:
+            self.log("".join(traceback.format_exception(error)))
+
+    def get[T](self, key: str, kind: type[T]) -> T:
+        """A setting, as the class that it had in the rule."""
+        return TypeAdapter(kind).validate_python(self.settings[key])
+
+    def rng(self, *keys: object) -> np.random.Generator:
+        """Random numbers that depend only on the study's seed and `keys`; by default, the rule and its wildcards."""
+        entropy = [zlib.crc32(str(key).encode()) for key in keys or [self.name]]
+        return np.random.default_rng([self.settings["seed"], *entropy])
+
+    def log(self, text: str) -> None:
+        """Add a line to the rule's log."""
+        if self._log:
+            with self._log.open("a", encoding="utf-8") as stream:
+                print(text, file=stream)
+
+    def say(self, text: str) -> None:
+        """Tell the user, on screen and in the log."""
+        print(f"{self.name}: {text}", file=sys.stderr)
+        self.log(text)
+
+    def progress[T](self, items: Iterable[T], total: int | None = None) -> Iterable[T]:
+        """Show a bar once a loop has run for a few seconds."""
+        return tqdm(items, self.name, total, leave=False, delay=3, mininterval=1 if sys.stderr.isatty() else 20)
+
+    def write(self, table: pd.DataFrame, path: Path | str) -> None:
+        """Write a result table."""
+        write_result(table, path, self.simulated)
+
+    def save(self, figure: "Figure", paths: Iterable[Path | str]) -> None:
+        """Write a figure in each of the formats that `paths` name."""
+        from latentbold.figures.style import save
+
+        save(figure, paths, self.simulated)

@@ -1,0 +1,1 @@
+"""Choice models: from trials to Stan and back."""

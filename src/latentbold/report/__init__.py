@@ -1,0 +1,1 @@
+"""The report: each stage turns its result tables into sections."""

@@ -1,0 +1,55 @@
+"""The TSV files that the workflow writes and reads back."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+FORMAT_VERSION = 1
+BLANK = "n/a"
+LABELS = ("subject", "level", "group", "model", "term", "parameter", "region", "label")
+"""Columns that stay text even when they look like numbers."""
+# Spreadsheets run a cell that starts like this as a formula. A leading apostrophe is escaped too, to be reversible.
+FORMULA = r"^(?![-+]?[\d.]+$)(?=[=+\-@'])"
+
+
+def _is_text(values: pd.Series) -> bool:
+    return values.dtype.kind == "O"
+
+
+def write_result(table: pd.DataFrame, path: Path | str, simulated: bool = False) -> None:
+    """Write a table, marked if it comes from simulated data."""
+    table = table.assign(simulated=True) if simulated else table.copy()
+    for name in table:
+        if _is_text(table[name]):
+            distinct = pd.Series(table[name].dropna().unique(), dtype=object)
+            escaped = distinct.astype(str).astype(object).str.replace(FORMULA, "'", regex=True)
+            table[name] = table[name].astype(object).map(dict(zip(distinct, escaped, strict=True)))
+    table.columns = table.columns.astype(str).astype(object).str.replace(FORMULA, "'", regex=True)
+    table.to_csv(path, sep="\t", index=False, na_rep=BLANK, float_format="%.12g", lineterminator="\n")
+
+
+def read_result(path: Path | str, text: tuple[str, ...] = LABELS) -> pd.DataFrame:
+    """A table as `write_result` received it."""
+    table = pd.read_csv(path, sep="\t", na_values=[BLANK], keep_default_na=False, dtype=dict.fromkeys(text, str))
+    for name in table:
+        if isinstance(table[name].dtype, pd.StringDtype):
+            table[name] = table[name].str.removeprefix("'")
+    return table.rename(columns=lambda name: name.removeprefix("'"))
+
+
+def write_data(table: pd.DataFrame, path: Path | str, simulated: bool = False) -> None:
+    """Write a prepared table, with a sidecar that keeps its factors' levels in order and names its source."""
+    write_result(table, path, simulated)
+    levels = {name: list(table[name].cat.categories) for name in table.select_dtypes("category")}
+    sidecar = {"source": table.attrs.get("file"), "levels": levels}
+    Path(path).with_suffix(".json").write_text(json.dumps(sidecar, indent=1), encoding="utf-8")
+
+
+def read_data(path: Path | str) -> pd.DataFrame:
+    """A table under `data/`, with its declared factors as categoricals."""
+    sidecar = json.loads(Path(path).with_suffix(".json").read_text(encoding="utf-8"))
+    table = read_result(path, ("subject", *sidecar["levels"]))
+    table = table.astype({name: pd.CategoricalDtype(levels) for name, levels in sidecar["levels"].items()})
+    table.attrs["file"] = sidecar["source"] or str(path)
+    return table

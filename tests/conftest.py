@@ -1,0 +1,35 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import settings
+
+ROOT = Path(__file__).resolve().parents[1]
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The real data and reference results beside the repository."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the real data and reference results in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def workflow():
+    """Run the workflow in a folder with a config, as a user would, and return what it printed."""
+
+    def run(folder, config, *arguments, fails=False):
+        (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+        command = ["snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", "2", "--configfile", "study.yaml"]
+        done = subprocess.run(command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        assert bool(done.returncode) == fails, done.stdout
+        assert "Traceback" not in done.stdout, done.stdout
+        return done.stdout
+
+    return run
