@@ -1,1 +1,78 @@
-# Rules of the mixed stage.
+# Linear and logistic mixed models.
+from latentbold.errors import unknown
+from latentbold.mixed.data import design_of, with_participants
+from latentbold.quantities import available
+
+MIXED_TABLES = ("tests", "estimates", "slopes", "random", "means", "fit")
+
+
+@contextmanager
+def mistakes_in(where):
+    """End a mistake in its message, after the config key that led to it."""
+    with plain_errors():
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+
+
+def row_tables(table, texts=()):
+    """The paths for `read_linked` of an entry of `data.tables`, or with None of the trials."""
+    return [RESULTS / f"data/tables/{table}.tsv"] if table else trial_tables(texts)
+
+
+def table_to_check(table):
+    """That table for the checks, or None if only a job will make it."""
+    if table and table not in study.data.tables:
+        raise unknown("entry of data.tables", table, study.data.tables)
+    if not (table or study.data.trials or study.simulate or study.imaging):
+        raise InputError("this needs trials. Name their file under data.trials.")
+    return TABLES.named().get(f"tables/{table}" if table else "trials") if TABLES else None
+
+
+def check_mixed_model(model):
+    if (rows := table_to_check(model.table)) is not None:
+        rows = with_participants(rows, TABLES.participants)
+        if available(model.expressions(), rows.columns, study.models):
+            design_of(model, rows)
+
+
+for _name, _model in study.mixed_models.items():
+    with mistakes_in(f"mixed_models.{_name}"):
+        check_mixed_model(_model)
+    BEHAVIOR += [RESULTS / f"mixed/{_name}/{table}.tsv" for table in MIXED_TABLES]
+    FIGURES += figure(f"mixed_{_name}")
+
+
+def mixed_inputs(wildcards):
+    model = study.mixed_models[wildcards.name]
+    texts = model.expressions()
+    return {"rows": row_tables(model.table, texts), "participants": participant_tables(texts)}
+
+
+rule fit_mixed_model:
+    """Fit a mixed model, and test each fixed term."""
+    input:
+        unpack(mixed_inputs),
+    output:
+        **{table: RESULTS / f"mixed/{{name}}/{table}.tsv" for table in MIXED_TABLES},
+    params:
+        settings=lambda wildcards: settings("fit_mixed_model", model=study.mixed_models[wildcards.name]),
+    log:
+        RESULTS / "logs/mixed/{name}.log",
+    script:
+        "../scripts/fit_mixed_model.py"
+
+
+rule plot_mixed_model:
+    """Draw a mixed model's means and effects."""
+    input:
+        **{table: RESULTS / f"mixed/{{name}}/{table}.tsv" for table in ("means", "estimates", "slopes", "fit")},
+    output:
+        figure("mixed_{name}"),
+    params:
+        settings=settings("plot_mixed_model"),
+    log:
+        RESULTS / "logs/figures/mixed_{name}.log",
+    script:
+        "../scripts/plot_mixed_model.py"

@@ -1,0 +1,1 @@
+"""Does a region carry observed minus expected, or only what was observed?"""

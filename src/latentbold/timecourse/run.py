@@ -1,0 +1,35 @@
+"""What the time-course test takes: a series with its sampling times and its trials."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from latentbold.errors import InputError
+
+
+@dataclass(frozen=True)
+class Run:
+    """One unbroken series and its trials. Times and onsets are seconds on the same clock; NaN marks a missed trial."""
+
+    subject: str
+    times: np.ndarray
+    signal: np.ndarray
+    onsets: np.ndarray
+    observed: np.ndarray
+    expected: np.ndarray
+    name: str = ""  # tells a participant's runs apart in messages
+
+    def __post_init__(self) -> None:
+        where = f"The series of participant {self.subject}{', run ' * bool(self.name)}{self.name}"
+        if len(self.times) < 4 or not (np.diff(self.times) > 0).all():
+            raise InputError(f"{where} needs at least 4 samples, each at its own time. Does it hold several runs?")
+        if (bad := ~np.isfinite(self.signal)).any():
+            raise InputError(f"{where} has no value at {self.times[bad][0]:g} s.")
+        step = np.median(np.diff(self.times))
+        if (gaps := np.diff(self.times) > 2.5 * step).any():
+            raise InputError(f"{where} has a gap after {self.times[:-1][gaps][0]:g} s, too long to interpolate across.")
+        if (late := self.onsets > self.times[-1] + 2 * step).any():
+            raise InputError(
+                f"{where} ends at {self.times[-1]:g} s, but a trial starts at {self.onsets[late][0]:g}. "
+                "Check the repetition time, and that onsets are in seconds from the start of the run."
+            )

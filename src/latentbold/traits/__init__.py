@@ -1,0 +1,1 @@
+"""Links between model parameters, traits and behaviour, across participants."""

@@ -1,0 +1,76 @@
+"""Mediation by the product of coefficients, with percentile bootstrap intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from latentbold.errors import InputError
+from latentbold.traits.cases import complete_cases
+
+EFFECTS = ("a", "b", "indirect", "direct", "total")
+BATCH = 500
+
+
+def _scatter(products: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.tensordot(weights, products, axes=1) / len(products)
+
+
+def _effects(scatter: np.ndarray) -> np.ndarray:
+    """EFFECTS from cross-products of [1, covariates, predictor, mediator, outcome], for each sample."""
+    a, total = np.linalg.solve(scatter[:, :-2, :-2], scatter[:, :-2, -2:])[:, -1].T
+    direct, b = np.linalg.solve(scatter[:, :-1, :-1], scatter[:, :-1, -1:])[:, -2:, 0].T
+    return np.column_stack([a, b, a * b, direct, total])
+
+
+def _estimable(scatter: np.ndarray) -> np.ndarray:
+    return np.linalg.eigvalsh(scatter[:, :-1, :-1])[:, 0] > 1e-10
+
+
+def mediation(
+    values: pd.DataFrame,
+    predictor: str,
+    mediator: str,
+    outcome: str,
+    rng: np.random.Generator,
+    covariates: Sequence[str] = (),
+    samples: int = 5000,
+) -> pd.DataFrame:
+    """The paths predictor → mediator (a) and mediator → outcome (b), and the indirect, direct and total effects."""
+    names = [*covariates, predictor, mediator, outcome]
+    cases, left_out = complete_cases(values, names, minimum=len(names) + 5)
+    n, sd = len(cases), cases.std()
+    scores = np.column_stack([np.ones(n), (cases - cases.mean()) / sd])
+    products = scores[:, :, None] * scores[:, None, :]
+    whole = _scatter(products, np.ones((1, n)))
+    if not _estimable(whole)[0]:
+        raise InputError(f"The mediation cannot separate {', '.join(names[:-1])}: the others determine one of them.")
+
+    # A resample can lose every member of a small group; it is drawn again.
+    batches: list[np.ndarray] = []
+    while sum(map(len, batches)) < samples:
+        scatter = _scatter(products, rng.multinomial(n, np.full(n, 1 / n), BATCH))
+        if (usable := _estimable(scatter)).mean() < 0.5:
+            raise InputError(f"Most resamples cannot separate {', '.join(names[:-1])}: too few participants differ.")
+        batches.append(_effects(scatter[usable]))
+    draws, standardised = np.vstack(batches)[:samples], _effects(whole)[0]
+    units = np.array([sd[mediator] / sd[predictor], sd[outcome] / sd[mediator], *[sd[outcome] / sd[predictor]] * 3])
+    low, high = np.percentile(draws, [2.5, 97.5], axis=0) * units
+    tail = np.minimum((draws <= 0).sum(axis=0), (draws >= 0).sum(axis=0))
+    return pd.DataFrame(
+        {
+            "effect": EFFECTS,
+            "estimate": standardised * units,
+            "se": draws.std(axis=0, ddof=1) * units,
+            "ci_low": low,
+            "ci_high": high,
+            "p": np.minimum(2 * (tail + 1) / (samples + 1), 1),
+            "standardised": standardised,
+            "predictor": predictor,
+            "mediator": mediator,
+            "outcome": outcome,
+            "samples": samples,
+            "n": n,
+            "left_out": left_out,
+        }
+    )
