@@ -61,8 +61,8 @@ def compare(label: str, formula: str, table: pd.DataFrame, repeats: int) -> floa
         raise SystemExit(f"lme4 did not run:\n{done.stderr}")
     peer, *chisq = map(float, done.stdout.split())
     print(f"{label}: {formula}")
-    print(f"  ours {ours:7.2f} s, chi-squares {tables['tests']['chisq'].to_numpy().round(3)}")
-    print(f"  lme4 {peer:7.2f} s, chi-squares {np.round(chisq, 3)}; {peer / ours:.1f} times ours")
+    print(f"  ours {ours:7.2f} s, chi-squares {tables['tests']['chisq'].round(3).tolist()}")
+    print(f"  lme4 {peer:7.2f} s, chi-squares {np.round(chisq, 3).tolist()}; {peer / ours:.1f} times ours")
     return peer / ours
 
 

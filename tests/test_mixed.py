@@ -227,8 +227,9 @@ def test_reml_matches_statsmodels():
     assert not tables["fit"]["singular"][0]
 
 
-def test_a_balanced_design_gives_the_paired_t_test():
-    table = study(people=15)
+@pytest.mark.parametrize("spread", [0, 1000])
+def test_a_balanced_design_gives_the_paired_t_test(spread):
+    table = study(people=15).assign(y=lambda t: t["y"] + spread * np.sin(t["subject"]))
     means = table.pivot_table("y", "subject", "a")
     paired = stats.ttest_rel(means["q"], means["p"])
     row = fit("y ~ a + (a | subject)", table)["estimates"].iloc[1]

@@ -51,8 +51,9 @@ class LinearModel:
         # Eliminate each cluster's effects.
         zz_factor = moments.zz @ local
         precision = local.T @ zz_factor + np.eye(q)
-        gain = np.linalg.inv(precision) @ local.T
-        modes = gain @ moments.zw
+        # Solved for directly: through an inverse, large variances would leave only rounding error in `reduced`.
+        solved = np.linalg.solve(precision, local.T @ np.concatenate([moments.zz, moments.zw], axis=2))
+        modes = solved[..., q:]
         reduced = moments.ww - moments.zw.reshape(-1, width).T @ (local @ modes).reshape(-1, width)
 
         # What is left is one penalised least-squares problem in the shared and the fixed effects.
@@ -74,7 +75,7 @@ class LinearModel:
         residual = moments.zw - zz_factor @ modes
         pulled = residual.reshape(-1, width) @ (scaling @ by_system)
         gradient = np.zeros_like(factor)
-        gradient[:q, :q] = (moments.zz @ gain.mT - (pulled @ scaling.T).reshape(modes.shape) @ modes.mT).sum(axis=0)
+        gradient[:q, :q] = (solved[..., :q].mT - (pulled @ scaling.T).reshape(modes.shape) @ modes.mT).sum(axis=0)
         gradient[q:, q:] = half[:r] @ by_system[:, :r]
         return float(deviance), 2 * self.layout.contract(gradient), root[r:, r:]
 
