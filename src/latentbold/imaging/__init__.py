@@ -1,0 +1,1 @@
+"""fMRI analysis, from BIDS runs to corrected cluster tables."""

@@ -1,0 +1,139 @@
+"""The first-level model: generalised least squares with one noise model for all voxels, as in SPM12."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, special
+
+from latentbold.errors import InputError
+from latentbold.imaging.design import Decomposition, Design, residual_df
+from latentbold.imaging.noise import reml, whitening_matrices
+from latentbold.imaging.random_field import estimate_fwhm, sampled_images
+from latentbold.imaging.series import Series
+
+_VOXELS_AT_ONCE = 1024
+_POOLING_P = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fitted model. Lists have one entry per run; `betas` are columns by voxels, in percent of the global signal."""
+
+    designs: Sequence[Design]
+    betas: list[np.ndarray]
+    covariances: list[np.ndarray]
+    residual_variance: np.ndarray
+    df: int
+    whitening: list[np.ndarray]
+    hyperparameters: list[np.ndarray]
+    pooled_voxels: int
+
+    def effect(self, weights: Sequence[np.ndarray]) -> np.ndarray:
+        return np.sum([w @ betas for w, betas in zip(weights, self.betas, strict=True)], axis=0)
+
+    def _unscaled(self, a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> float:
+        return sum(left @ covariance @ right for left, covariance, right in zip(a, self.covariances, b, strict=True))
+
+    def variance(self, weights: Sequence[np.ndarray]) -> np.ndarray:
+        return self.residual_variance * self._unscaled(weights, weights)
+
+    def t(self, weights: Sequence[np.ndarray]) -> np.ndarray:
+        return self.effect(weights) / np.sqrt(self.variance(weights))
+
+    def f(self, rows: Sequence[Sequence[np.ndarray]]) -> tuple[np.ndarray, int]:
+        """F for several contrasts at once, and its numerator's degrees of freedom."""
+        covariance = np.array([[self._unscaled(a, b) for a in rows] for b in rows])
+        spread = np.sqrt(np.diag(covariance))
+        inverse, rank = linalg.pinvh(covariance / np.outer(spread, spread), rtol=1e-10, return_rank=True)
+        effects = np.array([self.effect(row) for row in rows]) / spread[:, None]
+        return (effects * (inverse @ effects)).sum(axis=0) / rank / self.residual_variance, rank
+
+
+def _blocks(series: Series) -> Iterator[tuple[slice, list[np.ndarray]]]:
+    """Scaled runs in double precision, a cache's worth of voxels at a time."""
+    for start in range(0, series.runs[0].shape[1], _VOXELS_AT_ONCE):
+        voxels = slice(start, start + _VOXELS_AT_ONCE)
+        yield (
+            voxels,
+            [np.multiply(r[:, voxels], s, dtype=float) for r, s in zip(series.runs, series.scales, strict=True)],
+        )
+
+
+def _squares(values: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", values, values)
+
+
+def _pooled_covariances(series: Series, designs: Sequence[Design]) -> tuple[list[np.ndarray], list[np.ndarray], int]:
+    """Per run the scans' covariance over the voxels that respond to the model, a basis of its effects, and the count."""
+    bases = [np.hstack([design.drift, Decomposition.of(design).basis]) for design in designs]
+    drifts = [design.drift.shape[1] for design in designs]
+    rank = sum(basis.shape[1] for basis in bases) - sum(drifts)
+    df, tested = sum(map(len, bases)) - rank, max(rank - len(designs), 1)
+    # Where nothing responds SPM stops with an error; all voxels then stand in.
+    for critical in (special.fdtri(tested, df, 1 - _POOLING_P), -np.inf):
+        sums, count = [np.zeros((len(basis), len(basis))) for basis in bases], 0
+        for _, runs in _blocks(series):
+            explained, residual = np.zeros((2, runs[0].shape[1]))
+            for run, basis, drift in zip(runs, bases, drifts, strict=True):
+                run -= run.mean(axis=0)
+                coordinates = basis.T @ run
+                explained += _squares(coordinates[drift:])
+                residual += _squares(run) - _squares(coordinates)
+            pooled = (residual > 0) & (explained / tested > critical * residual / df)
+            count += int(pooled.sum())
+            for run, total in zip(runs, sums, strict=True):
+                standardised = run[:, pooled] / np.sqrt(residual[pooled] / df)
+                total += standardised @ standardised.T
+        if count:
+            return [total / count for total in sums], bases, count
+    raise InputError("The model explains the data perfectly, so their noise cannot be estimated.")
+
+
+def _banded_product(matrix: np.ndarray, reach: int, values: np.ndarray) -> np.ndarray:
+    """`matrix @ values` for a band of half-width `reach`, at a cost linear in the run's length."""
+    product = np.empty_like(values)
+    for start in range(0, len(matrix), 32):
+        rows, columns = slice(start, start + 32), slice(max(start - reach, 0), start + 32 + reach)
+        np.matmul(matrix[rows, columns], values[columns], out=product[rows])
+    return product
+
+
+def fit_glm(series: Series, designs: Sequence[Design], *, ar1: bool = True) -> Fit:
+    """Fit one design per run. The series is left as it is, so call this once for each model."""
+    scans = [len(run) for run in series.runs]
+    whitening, hyperparameters, pooled = [np.eye(n) for n in scans], [], 0
+    if ar1:
+        samples, bases, pooled = _pooled_covariances(series, designs)
+        hyperparameters = [reml(sample, basis) for sample, basis in zip(samples, bases, strict=True)]
+        whitening = whitening_matrices(hyperparameters, scans)
+    parts = [Decomposition.of(design, matrix) for design, matrix in zip(designs, whitening, strict=True)]
+    spans = [np.hstack([part.basis, design.drift]).T for part, design in zip(parts, designs, strict=True)]
+    reaches = [max(linalg.bandwidth(matrix)) for matrix in whitening]
+    solvers = [part.to_betas for part in parts]
+    count = series.runs[0].shape[1]
+    betas, squares = [np.empty((len(solver), count), np.float32) for solver in solvers], np.zeros(count)
+    for voxels, runs in _blocks(series):
+        for index, run in enumerate(runs):
+            whitened = _banded_product(whitening[index], reaches[index], run)
+            coordinates = spans[index] @ whitened
+            betas[index][:, voxels] = solvers[index] @ coordinates[: solvers[index].shape[1]]
+            squares[voxels] += _squares(whitened) - _squares(coordinates)
+    df = residual_df(designs)
+    return Fit(designs, betas, [s @ s.T for s in solvers], squares / df, df, whitening, hyperparameters, pooled)
+
+
+def residual_fwhm(fit: Fit, series: Series) -> np.ndarray:
+    """The smoothness of the residuals along each axis, in voxels."""
+    scans = [len(run) for run in series.runs]
+    chosen = np.zeros(sum(scans), bool)
+    chosen[sampled_images(sum(scans))] = True
+    operators = []
+    for design, whitening, rows in zip(fit.designs, fit.whitening, np.split(chosen, np.cumsum(scans)), strict=False):
+        basis, filtered = Decomposition.of(design, whitening).basis, design.filtered(whitening)
+        operators.append(filtered[rows] - basis[rows] @ (basis.T @ filtered))
+    residuals = np.empty((chosen.sum(), len(fit.residual_variance)), np.float32)
+    for voxels, runs in _blocks(series):
+        block = np.vstack([operator @ run for operator, run in zip(operators, runs, strict=True)])
+        residuals[:, voxels] = block / np.sqrt(fit.residual_variance[voxels])
+    return estimate_fwhm(residuals, series.mask, sum(scans) / fit.df)

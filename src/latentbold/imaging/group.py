@@ -1,0 +1,201 @@
+"""The group test: least squares on maps from any source, with cluster and peak FWE by permutation and random fields."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from latentbold.config.imaging import Inference
+from latentbold.errors import InputError
+from latentbold.imaging.clusters import Lattice, find_clusters, spaced_peaks
+from latentbold.imaging.maps import Maps
+from latentbold.imaging.permutation import Null, null_distributions, p_values, sign_flips
+from latentbold.imaging.random_field import Field, estimate_fwhm, mask_resels, sampled_images, t_threshold
+from latentbold.imaging.regions import Region
+
+BRAIN = "brain"
+SIGNS = {"both": (1, -1), "positive": (1,), "negative": (-1,)}
+PEAK_COLUMNS = [
+    *("peak_t", "x", "y", "z", "peak_z", "peak_p_uncorrected", "peak_p_fwe_permutation", "peak_p_fwe_random_field"),
+]
+CLUSTER_COLUMNS = [
+    *("region", "cluster", "sign", "voxels", "significant", "p_fwe_permutation", "p_fwe_random_field"),
+    *("p_uncorrected", "q_fdr", *PEAK_COLUMNS, "depends_on_one", "most_influential", "t_without"),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquares:
+    """The fit of a design to each column of some data, for the design's last column."""
+
+    basis: np.ndarray
+    effect: np.ndarray
+    t: np.ndarray
+    residuals: np.ndarray
+    variance: np.ndarray
+    df: int
+
+    @classmethod
+    def of(cls, design: np.ndarray, data: np.ndarray) -> "LeastSquares":
+        basis, triangle = np.linalg.qr(design)
+        basis *= np.sign(np.diag(triangle))
+        coordinates = basis.T @ data
+        residuals = data - basis @ coordinates
+        df = design.shape[0] - design.shape[1]
+        variance = (np.einsum("ij,ij->j", residuals, residuals) / df).clip(1e-300)
+        effect = coordinates[-1] / abs(triangle[-1, -1])
+        return cls(basis, effect, coordinates[-1] / np.sqrt(variance), residuals, variance, df)
+
+    def t_without_each(self) -> np.ndarray:
+        """Participants by columns: t with that participant left out, by the deletion formulas."""
+        tested, free = self.basis[:, -1:], (1 - (self.basis**2).sum(axis=1, keepdims=True)).clip(1e-12)
+        variance = (self.variance * self.df - self.residuals**2 / free).clip(1e-300) / (self.df - 1)
+        coordinate = self.t * np.sqrt(self.variance) - tested * self.residuals / free
+        return coordinate / np.sqrt(variance * (1 + tested**2 / free))
+
+
+@dataclass(frozen=True, eq=False)
+class GroupResult:
+    """`t`, `effect` and `significant` (the number of a surviving cluster, else 0) have one value per mask voxel."""
+
+    t: np.ndarray
+    effect: np.ndarray
+    significant: np.ndarray
+    df: int
+    fwhm_mm: np.ndarray
+    threshold: float
+    permutations: int
+    clusters: pd.DataFrame
+    peaks: pd.DataFrame
+    searches: pd.DataFrame
+
+
+def _smoothness(fit: LeastSquares, maps: Maps) -> np.ndarray:
+    """FWHM in mm along the left-right, back-front and down-up axes, whichever way the files store them."""
+    index, zooms = maps.grid.as_las(np.cumsum(maps.mask).reshape(maps.mask.shape) - 1)
+    standardised = fit.residuals[sampled_images(len(fit.residuals))] / np.sqrt(fit.variance)
+    return zooms * estimate_fwhm(standardised, maps.grid.as_las(maps.mask)[0], len(fit.residuals) / fit.df, index)
+
+
+def _fdr(p: np.ndarray) -> np.ndarray:
+    order = np.argsort(-p)
+    q = np.empty(len(p))
+    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
+    return q
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """One volume to search. `family` is the number of volumes that share its error rate."""
+
+    name: str
+    inside: np.ndarray
+    field: Field
+    family: int
+
+    def tables(
+        self, t: np.ndarray, maps: Maps, null: Null, inference: Inference
+    ) -> tuple[pd.DataFrame, pd.DataFrame, list[np.ndarray]]:
+        """Every cluster with its highest peak, the peaks that SPM would list, and each cluster's voxels."""
+        signs, threshold = SIGNS[inference.direction], t_threshold(inference.cluster_p, self.field.df)
+        lattice, voxels = Lattice(maps.mask), np.argwhere(maps.mask)
+        found = [c for sign in signs for c in find_clusters(lattice, sign * t, self.inside & (sign * t > threshold))]
+        found.sort(key=lambda cluster: (t[cluster[1][0]] < 0, -abs(t[cluster[1][0]])))
+        spacing = (3, 8) if self.name == BRAIN else (16, 4)
+        listed = [peaks[spaced_peaks(maps.grid.millimetres(voxels[peaks]), *spacing)] for _, peaks in found]
+        at = np.concatenate([np.empty(0, int), *listed])
+        height, sizes = np.abs(t[at]), np.array([len(members) for members, _ in found], int)
+        numbers = np.arange(1, len(found) + 1)
+        tail = special.stdtr(self.field.df, -height)
+        fields = self.family * len(signs)
+        peaks = {
+            "region": self.name,
+            "cluster": np.repeat(numbers, [len(part) for part in listed]),
+            "peak_t": t[at],
+            **dict(zip("xyz", maps.grid.millimetres(voxels[at]).T, strict=True)),
+            "peak_z": -special.ndtri(tail) * np.sign(t[at]),
+            "peak_p_uncorrected": tail,
+            "peak_p_fwe_permutation": np.minimum(self.family * p_values(null.peaks, height), 1),
+            "peak_p_fwe_random_field": np.minimum(fields * self.field.peak_p_fwe(height), 1),
+        }
+        uncorrected = self.field.cluster_p(sizes, threshold)
+        first = np.searchsorted(peaks["cluster"], numbers)
+        clusters = {name: column if name == "region" else column[first] for name, column in peaks.items()} | {
+            "sign": np.where(t[at][first] > 0, "positive", "negative"),
+            "voxels": sizes,
+            "p_fwe_permutation": np.minimum(self.family * p_values(null.sizes, sizes), 1),
+            "p_fwe_random_field": np.minimum(fields * self.field.cluster_p_fwe(sizes, threshold), 1),
+            "p_uncorrected": uncorrected,
+            "q_fdr": _fdr(uncorrected),
+        }
+        clusters["significant"] = clusters[f"p_fwe_{inference.method}"] <= inference.alpha
+        return pd.DataFrame(clusters), pd.DataFrame(peaks), [members for members, _ in found]
+
+
+def searches_of(maps: Maps, df: int, fwhm_mm: np.ndarray, regions: Mapping[str, Region]) -> list[Search]:
+    """The whole brain, then each small volume."""
+    mask, zooms = maps.grid.as_las(maps.mask)
+    per_resel = float(np.prod(fwhm_mm / zooms))
+    brain = Field(df, mask_resels(mask, fwhm_mm / zooms), int(mask.sum()), per_resel)
+    searches = [Search(BRAIN, np.ones(brain.voxels, bool), brain, 1)]
+    for name, region in regions.items():
+        inside = region.on(maps.grid)[maps.mask]
+        field = Field(df, region.resels(fwhm_mm), int(inside.sum()), per_resel)
+        searches.append(Search(name, inside, field, len(regions)))
+    return searches
+
+
+def _influence(design: pd.DataFrame, maps: Maps, members: list[np.ndarray], cluster_p: float) -> pd.DataFrame:
+    """Whether each cluster's mean signal still passes the cluster-forming threshold without any one participant."""
+    means = np.array([maps.data[:, voxels].mean(axis=1) for voxels in members]).reshape(-1, len(design))
+    fit = LeastSquares.of(design.to_numpy(), means.T)
+    without = fit.t_without_each() * np.sign(fit.t)
+    return pd.DataFrame(
+        {
+            "depends_on_one": without.min(axis=0) < t_threshold(cluster_p, fit.df - 1),
+            "most_influential": design.index[without.argmin(axis=0)],
+            "t_without": without.min(axis=0) * np.sign(fit.t),
+        }
+    )
+
+
+def group_test(
+    maps: Maps,
+    design: pd.DataFrame,
+    inference: Inference,
+    rng: np.random.Generator,
+    regions: Mapping[str, Region] | None = None,
+    progress: Callable[[int], object] = lambda done: None,
+) -> GroupResult:
+    """Test the last column of a `group_design`, over the brain and within each of the small volumes `regions`."""
+    fit = LeastSquares.of(design.to_numpy(), maps.data)
+    fwhm_mm, threshold = _smoothness(fit, maps), t_threshold(inference.cluster_p, fit.df)
+    if inference.method == "random_field" and not np.isfinite(fwhm_mm).all():
+        raise InputError("The maps' mask is too thin to estimate smoothness. Use inference.method: permutation.")
+    searches, signs = searches_of(maps, fit.df, fwhm_mm, regions or {}), SIGNS[inference.direction]
+    flips = sign_flips(len(design), inference.permutations, len(signs) == 2, rng)
+    volumes = [search.inside for search in searches]
+    nulls = null_distributions(maps.data, fit.basis, Lattice(maps.mask), volumes, threshold, signs, flips, progress)
+    tables = [search.tables(fit.t, maps, null, inference) for search, null in zip(searches, nulls, strict=True)]
+    clusters, peaks, members, count = [], [], [], 0
+    for cluster_table, peak_table, voxels in tables:
+        clusters.append(cluster_table.assign(cluster=cluster_table["cluster"] + count))
+        peaks.append(peak_table.assign(cluster=peak_table["cluster"] + count))
+        members += voxels
+        count += len(voxels)
+    table = pd.concat(clusters, ignore_index=True).join(_influence(design, maps, members, inference.cluster_p))
+    significant = np.zeros(len(fit.t), np.int32)
+    for number in table["cluster"][table["significant"]][::-1]:  # whole-brain clusters last, so that they stay whole
+        significant[members[number - 1]] = number
+    summary = [
+        {"region": search.name, "voxels": search.field.voxels, "clusters": len(voxels)}
+        | {f"resels_{d}": resels for d, resels in enumerate(search.field.resels)}
+        | {"expected_clusters": float(len(signs) * search.field.expected_clusters(threshold))}
+        for search, (_, _, voxels) in zip(searches, tables, strict=True)
+    ]
+    return GroupResult(
+        *(fit.t, fit.effect, significant, fit.df, fwhm_mm, threshold, len(flips) + 1),
+        *(table[CLUSTER_COLUMNS], pd.concat(peaks, ignore_index=True), pd.DataFrame(summary)),
+    )

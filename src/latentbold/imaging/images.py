@@ -1,0 +1,143 @@
+"""Voxel grids, and reading, writing and resampling NIfTI images."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+from isal import igzip, isal_zlib
+from nibabel.affines import apply_affine, voxel_sizes
+from nibabel.filebasedimages import ImageFileError
+
+from latentbold.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Where the voxels of a volume lie. `code` is NIfTI's name of the space: 4 for MNI, 2 for any other."""
+
+    shape: tuple[int, ...]
+    affine: np.ndarray
+    code: int = 2
+
+    @property
+    def zooms(self) -> np.ndarray:
+        return voxel_sizes(self.affine)
+
+    def matches(self, other: "Grid") -> bool:
+        return self.shape == other.shape and np.allclose(self.affine, other.affine, atol=1e-3)
+
+    def millimetres(self, voxels: np.ndarray) -> np.ndarray:
+        return apply_affine(self.affine, voxels)
+
+    def as_las(self, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The volume and its voxel sizes with axes running left, anterior, superior, as SPM stores MNI images."""
+        turn = nib.orientations.ornt_transform(nib.io_orientation(self.affine), nib.orientations.axcodes2ornt("LAS"))
+        return nib.apply_orientation(volume, turn), self.zooms[np.argsort(turn[:, 0])]
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, ImageFileError, isal_zlib.error) as error:
+        raise InputError(f"Cannot read the image {path}: {error}") from error
+
+
+def open_image(path: Path) -> Any:
+    """The image with its header read and its voxels left on disk."""
+    with _reading(path):
+        return nib.load(path)
+
+
+def grid_of(image: Any) -> Grid:
+    header = image.header
+    code = int(header["sform_code"]) or int(header["qform_code"]) if "sform_code" in header else 0
+    if not code:
+        raise InputError(
+            f"{image.get_filename()} does not state its orientation, so left and right are unknown. "
+            "Save it as NIfTI with an sform or a qform."
+        )
+    return Grid((*image.shape, 1)[:3], image.affine, code)
+
+
+def open_volume(path: Path) -> Any:
+    """As `open_image`, for an image that must hold one volume."""
+    image = open_image(path)
+    if np.prod(image.shape[3:]) != 1:
+        raise InputError(f"{path} holds {np.prod(image.shape[3:])} volumes, but one is needed here.")
+    return image
+
+
+def read_volume(path: Path) -> tuple[np.ndarray, Grid]:
+    image = open_volume(path)
+    grid = grid_of(image)
+    with _reading(path):
+        return image.get_fdata(dtype=np.float32).reshape(grid.shape), grid
+
+
+def stream_volumes(path: Path) -> Iterator[np.ndarray]:
+    """Each volume of a run in turn, as float32, so that a whole run is never in memory."""
+    stored = open_image(path).dataobj
+    size = int(np.prod(stored.shape[:3])) * stored.dtype.itemsize
+    with _reading(path), igzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        file.read(stored.offset)
+        for _ in range(stored.shape[3]):
+            block = file.read(size)
+            if len(block) < size:
+                raise EOFError("the file ends before its last volume")
+            volume = np.frombuffer(block, stored.dtype).astype(np.float32)
+            if (stored.slope, stored.inter) != (1, 0):
+                volume = volume * np.float32(stored.slope) + np.float32(stored.inter)
+            yield volume.reshape(stored.shape[:3], order="F")
+
+
+def write_image(
+    path: Path, data: np.ndarray, grid: Grid, description: str = "", intent: tuple = (), tr: float | None = None
+) -> None:
+    """Write a .nii.gz file whose sform and qform agree, since viewers differ in which they read."""
+    kinds = {"b": np.uint8, "f": np.float32}
+    image = nib.Nifti1Image(data.astype(kinds.get(data.dtype.kind, data.dtype), copy=False), grid.affine)
+    image.set_sform(grid.affine, grid.code)
+    image.set_qform(grid.affine, grid.code)
+    image.header.set_xyzt_units("mm", "sec")
+    image.header["descrip"] = description.encode()[:79]
+    if intent:
+        image.header.set_intent(*intent)
+    if tr:
+        image.header["pixdim"][4] = tr
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(igzip.compress(image.to_bytes(), compresslevel=1, mtime=0))
+
+
+def description_of(path: Path) -> str:
+    return open_image(path).header["descrip"].item().decode(errors="replace")
+
+
+def unmask(values: np.ndarray, mask: np.ndarray, outside: float = np.nan) -> np.ndarray:
+    volume = np.full(mask.shape, outside, dtype=values.dtype)
+    volume[mask] = values
+    return volume
+
+
+def resample(volume: np.ndarray, source: Grid, target: Grid, *, nearest: bool, outside: float = 0) -> np.ndarray:
+    """The volume on another grid: by nearest neighbour for masks and labels, otherwise trilinear."""
+    if source.matches(target):
+        return volume
+    from scipy import ndimage
+
+    mapping = np.linalg.solve(source.affine, target.affine)
+    if np.allclose(mapping, mapping.round(), atol=1e-4):
+        # Flips and whole-voxel shifts need no interpolation, which would spread NaN to neighbours.
+        mapping, nearest = mapping.round(), True
+    return ndimage.affine_transform(
+        volume, mapping, output_shape=target.shape, order=0 if nearest else 1, mode="grid-constant", cval=outside
+    )
+
+
+def read_mask(path: Path, target: Grid) -> np.ndarray:
+    volume, grid = read_volume(path)
+    return resample(volume > 0, grid, target, nearest=True)

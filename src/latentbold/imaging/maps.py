@@ -1,0 +1,70 @@
+"""Participants' maps from any tool, brought onto one grid and one mask."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from latentbold.errors import InputError
+from latentbold.imaging.images import Grid, description_of, grid_of, open_volume, read_volume, resample, write_image
+
+_LEFT_OUT = "left out: "
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    """`data` is participants by voxels, in the order of `volume[mask]`."""
+
+    data: np.ndarray
+    mask: np.ndarray
+    grid: Grid
+
+
+def write_left_out(path: Path, grid: Grid, reason: str) -> None:
+    """Stand in for a map that a participant cannot give: all NaN, with the reason in the header."""
+    write_image(path, np.full(grid.shape, np.nan, np.float32), grid, _LEFT_OUT + reason)
+
+
+def why_left_out(path: Path) -> str | None:
+    description = description_of(path)
+    return description.removeprefix(_LEFT_OUT) if description.startswith(_LEFT_OUT) else None
+
+
+def _read_map(path: Path, target: Grid) -> np.ndarray:
+    volume, grid = read_volume(path)
+    if not np.isnan(volume).any() and not volume.all():
+        from scipy import ndimage
+
+        # FSL, AFNI and nilearn write zero outside the brain. Zeros that do not reach the image's edge are data.
+        edge = [(1, 1) if length > 1 else (0, 0) for length in volume.shape]
+        parts = ndimage.label(np.pad(volume == 0, edge, constant_values=True))[0]
+        background = (parts == parts.flat[0])[tuple(slice(a, -b or None) for a, b in edge)]
+        volume = np.where(background, np.float32(np.nan), volume)
+    volume = resample(volume, grid, target, nearest=False, outside=np.nan)
+    if not np.isfinite(volume).any():
+        raise InputError(f"{path} has no data where the other maps lie. Remove it or exclude the participant.")
+    return volume
+
+
+def read_maps(paths: Sequence[Sequence[Path]]) -> Maps:
+    """Per participant one map, or the first minus the second of a pair, on the grid that most of them have.
+
+    The mask holds the voxels that have data in every map and differ between participants.
+    """
+    grids = [grid_of(open_volume(own[0])) for own in paths]
+    keys = [(grid.shape, *grid.affine.round(3).flat) for grid in grids]
+    grid = grids[keys.index(max(keys, key=keys.count))]
+    for row, own in enumerate(paths):
+        volume = _read_map(own[0], grid).astype(float)
+        if len(own) == 2:
+            volume -= _read_map(own[1], grid)
+        if row == 0:
+            mask = np.isfinite(volume)
+            data = np.empty((len(paths), mask.sum()))
+        data[row] = volume[mask]
+    kept = np.isfinite(data).all(axis=0) & (data != data[0]).any(axis=0)
+    if not kept.any():
+        raise InputError(f"No voxel has data that vary across all maps such as {paths[0][0]}. Are they in one space?")
+    mask[mask] = kept
+    return Maps(data.compress(kept, axis=1), mask, grid)

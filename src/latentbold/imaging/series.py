@@ -1,0 +1,86 @@
+"""One participant's runs, read once, smoothed and masked, for any number of models to be fitted to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from latentbold.errors import InputError
+from latentbold.imaging.images import Grid, grid_of, open_image, resample, stream_volumes
+from latentbold.imaging.smoothing import smoother
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Per run a float32 array of scans by voxels, in the order of `volume[mask]` and in the files' units.
+
+    A run times its entry in `scales` has a mean global signal of 100.
+    """
+
+    runs: list[np.ndarray]
+    scales: list[float]
+    mask: np.ndarray
+    grid: Grid
+
+
+def _global_signal(volume: np.ndarray) -> float:
+    values = volume.ravel(order="K")
+    bright = values[values > values.mean() / 8]
+    return float(bright.mean(dtype=np.float64)) if len(bright) else 0.0
+
+
+def read_series(
+    paths: Sequence[Path],
+    *,
+    fwhm: float = 0,
+    mask: np.ndarray | None = None,
+    threshold: float | None = None,
+    skip: Sequence[int] | None = None,
+) -> Series:
+    """Read runs onto the first one's grid, without the first `skip` volumes of each.
+
+    A voxel is kept if it is in `mask`, varies, and is finite and above `threshold` of the global signal in every scan.
+    """
+    images = [open_image(path) for path in paths]
+    grid = grid_of(images[0])
+    smooth = smoother(grid, fwhm)
+    candidates = np.ones(grid.shape, bool) if mask is None else mask.copy()
+    runs: list[np.ndarray] = []
+    scales = []
+    for path, image, skipped in zip(paths, images, skip or [0] * len(paths), strict=True):
+        source = grid_of(image)
+        signals = np.empty(image.shape[3] - skipped)
+        for scan, stored in enumerate(islice(stream_volumes(path), skipped, None)):
+            volume = stored if source.matches(grid) else resample(stored, source, grid, nearest=False, outside=np.nan)
+            finite = None if np.isfinite(volume.sum()) else np.isfinite(volume)
+            volume = smooth(volume if finite is None else np.where(finite, volume, 0))
+            signals[scan] = _global_signal(volume)
+            if signals[scan] <= 0:
+                raise InputError(f"Volume {scan + skipped + 1} of {path} holds no positive signal.")
+            if scan == 0 and not runs:
+                # The first scan already rules out the background, which then takes no memory.
+                if threshold is not None:
+                    candidates &= volume > threshold * signals[scan]
+                positions = np.ravel_multi_index(np.nonzero(candidates), grid.shape, order="F")
+                kept, varies = np.ones(len(positions), bool), np.zeros(len(positions), bool)
+            if scan == 0:
+                runs.append(np.empty((len(signals), len(positions)), np.float32))
+            values = runs[-1][scan] = volume.ravel(order="F")[positions]
+            varies |= values != runs[-1][0]
+            if threshold is not None:
+                kept &= values > threshold * signals[scan]
+            if finite is not None:
+                kept &= finite.ravel(order="F")[positions]
+        scales.append(100 / float(signals.mean()))
+    kept &= varies
+    if not kept.any():
+        raise InputError(f"No voxel of {paths[0]} and its fellow runs is left after masking. Check the masks.")
+    candidates[candidates] = kept
+    count = int(kept.sum())
+    if count < len(kept):
+        for run in runs:
+            for row in run:  # in place, where indexing the run would copy it
+                row[:count] = row[kept]
+    return Series([run[:, :count] for run in runs], scales, candidates, grid)
