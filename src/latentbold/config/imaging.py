@@ -151,6 +151,11 @@ class Scans(Settings):
     )
     noise: Literal["ar1", "white"] = Field("ar1", description="The model of serial correlation.")
 
+    @property
+    def wanted_confounds(self) -> list[str]:
+        default = [] if self.derivatives == "none" else ["motion"]
+        return default if self.confounds is None else self.confounds
+
 
 class GroupTest(Settings):
     """One test across participants."""
@@ -269,16 +274,25 @@ class Imaging(Scans):
         return Scans(**{key: getattr(self, key) for key in Scans.model_fields})
 
     @property
+    def region_files(self) -> list[Path]:
+        atlas = [self.atlas.image, self.atlas.labels] if isinstance(self.atlas, AtlasFiles) else []
+        return atlas + [region.mask for region in self.regions.values() if region.mask]
+
+    def is_circular(self, region: RegionSettings, maps: list[str]) -> bool:
+        """Whether any of these maps helped to define the region."""
+        return bool(region.cluster and set(self.groups[region.cluster].maps) & set(maps))
+
+    @property
     def small_volumes(self) -> dict[str, RegionSettings]:
         return {name: region for name, region in self.regions.items() if region.search and not region.cluster}
 
-    def as_run(self, simulated: Path | None) -> "Imaging":
-        """With the `simulated` data set filled in, if there is one; with `bids: null`, without all that needs it."""
+    def as_run(self, results: Path, simulated: bool) -> "Imaging":
+        """With the simulated scans filled in, if there are any; with `bids: null`, without all that needs it."""
         if simulated and self.bids:
             raise InputError("`simulate.bold` makes the scans: remove it, or remove imaging.bids.")
         if simulated:
-            derivatives = self.derivatives or simulated / "derivatives/fmriprep"
-            return self.model_copy(update={"bids": simulated, "derivatives": derivatives})
+            derivatives = self.derivatives or results / "simulated/bids/derivatives/fmriprep"
+            return self.model_copy(update={"bids": results / "simulated/bids", "derivatives": derivatives})
         if self.bids:
             return self
         if self.glms and "bids" not in self.model_fields_set:

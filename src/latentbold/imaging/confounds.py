@@ -40,7 +40,7 @@ def _motion(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: _values(table, name) for name in MOTION})
 
 
-def _displacement(table: pd.DataFrame) -> pd.Series:
+def framewise_displacement(table: pd.DataFrame) -> pd.Series:
     """Framewise displacement in mm (Power et al. 2012), as fMRIPrep defines it."""
     return _motion(table).diff().abs() @ np.repeat([1, _HEAD_RADIUS_MM], 3)
 
@@ -70,7 +70,7 @@ def select_confounds(table: pd.DataFrame, wanted: list[str], scans: Scans, skip:
                 motion = motion.join((motion**2).add_suffix("_power2"))
             columns |= dict(motion.items())
         elif item == "scrub":
-            rows = table.index[_displacement(table) > scans.scrub_fd]
+            rows = table.index[framewise_displacement(table) > scans.scrub_fd]
             columns |= {f"scrub_{row - 1}": pd.Series(table.index == row, table.index, float) for row in rows}
         elif item == "compcor":
             names = _compcor(table, scans)
@@ -90,7 +90,7 @@ def motion_summary(table: pd.DataFrame, skip: int) -> dict[str, float]:
     if not set(MOTION) <= set(table):
         return {}
     kept = table.iloc[skip:]
-    displacement, motion = _displacement(kept), _motion(kept).to_numpy()
+    displacement, motion = framewise_displacement(kept), _motion(kept).to_numpy()
     excursion = np.abs(motion - motion[0])
     return {
         "mean_fd": displacement.mean(),

@@ -9,6 +9,7 @@ import pandas as pd
 from latentbold import expressions
 from latentbold.config.imaging import GroupTest
 from latentbold.errors import InputError, listing, unknown
+from latentbold.imaging.events import numeric
 from latentbold.tables.columns import factor, lookup
 from latentbold.tables.ids import match_ids
 
@@ -70,7 +71,7 @@ def sample_of(name: str, test: GroupTest, subjects: Sequence[str], participants:
         matched = match_ids(subjects, participants["subject"])
         left_out = {label: "not in the participant table" for label in subjects if label not in matched}
         rows = participants.set_index("subject", drop=False).loc[list(matched.values())].set_axis(list(matched))
-        columns = {key: expressions.evaluate(f"1 * ({text})", rows, where) for key, text in test.covariates.items()}
+        columns = {key: numeric(text, rows, where) for key, text in test.covariates.items()}
         if test.between:
             difference = _difference(test, expressions.evaluate(test.between, rows, where), where)
             columns = {str(difference.name): difference} | columns

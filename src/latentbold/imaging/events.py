@@ -91,8 +91,9 @@ def _row_keys(table: pd.DataFrame, names: list[str]) -> list[tuple[str, ...]]:
     return list(zip(*(map(_key, column(table, name)) for name in names), strict=True))
 
 
-def _numeric(text: str, table: pd.DataFrame, where: str) -> np.ndarray:
-    return expressions.evaluate(f"1 * ({text})", table, where).to_numpy(float)
+def numeric(text: str, table: pd.DataFrame, where: str) -> pd.Series:
+    """An expression that must give numbers; text in a column is an error that names its cell."""
+    return expressions.evaluate(f"+({text})", table, where).astype(float)
 
 
 def event_rows(name: str, event: Event, events: pd.DataFrame, trials: Trials | None) -> pd.DataFrame:
@@ -114,8 +115,8 @@ def event_rows(name: str, event: Event, events: pd.DataFrame, trials: Trials | N
 
 def _conditions(name: str, event: Event, rows: pd.DataFrame, timing: Timing, shift: float) -> list[Condition]:
     where = f"event '{name}' in {rows.attrs['file']}"
-    onsets, durations = _numeric(event.onset, rows, where), _numeric(event.duration, rows, where)
-    modulators = {key: _numeric(text, rows, where) for key, text in event.modulators.items()}
+    onsets, durations = (numeric(text, rows, where).to_numpy() for text in (event.onset, event.duration))
+    modulators = {key: numeric(text, rows, where).to_numpy() for key, text in event.modulators.items()}
     factors = [expressions.evaluate(text, rows, where) for text in event.by]
     missed = np.zeros(len(rows), bool)
     for values in (*modulators.values(), *factors):

@@ -1,6 +1,6 @@
 """The group test: least squares on maps from any source, with cluster and peak FWE by permutation and random fields."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,6 +70,8 @@ class GroupResult:
     clusters: pd.DataFrame
     peaks: pd.DataFrame
     searches: pd.DataFrame
+    members: list[np.ndarray]
+    """The voxels of each row of `clusters`."""
 
 
 def _smoothness(fit: LeastSquares, maps: Maps) -> np.ndarray:
@@ -167,7 +169,7 @@ def group_test(
     inference: Inference,
     rng: np.random.Generator,
     regions: Mapping[str, Region] | None = None,
-    progress: Callable[[int], object] = lambda done: None,
+    progress: Callable[[range], Iterable[int]] = iter,
 ) -> GroupResult:
     """Test the last column of a `group_design`, over the brain and within each of the small volumes `regions`."""
     fit = LeastSquares.of(design.to_numpy(), maps.data)
@@ -197,5 +199,5 @@ def group_test(
     ]
     return GroupResult(
         *(fit.t, fit.effect, significant, fit.df, fwhm_mm, threshold, len(flips) + 1),
-        *(table[CLUSTER_COLUMNS], pd.concat(peaks, ignore_index=True), pd.DataFrame(summary)),
+        *(table[CLUSTER_COLUMNS], pd.concat(peaks, ignore_index=True), pd.DataFrame(summary), members),
     )

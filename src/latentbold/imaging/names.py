@@ -1,5 +1,6 @@
 """File names of the first level's outputs, as a BIDS derivative."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -20,3 +21,10 @@ def statmap(subject: str, select: Mapping[str, Sequence[str]], model: str, contr
 def stats_of(rows: Sequence[str]) -> tuple[str, ...]:
     """The maps that a contrast of these rows gives."""
     return ("effect", "variance", "t") if len(rows) == 1 else ("F",)
+
+
+def describe_dataset(folder: Path, name: str, kind: str) -> None:
+    """Write the file that makes a folder a BIDS data set of the kind `raw` or `derivative`."""
+    content = {"Name": name, "BIDSVersion": "1.9.0", "DatasetType": kind, "GeneratedBy": [{"Name": "latentbold"}]}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "dataset_description.json").write_text(json.dumps(content, indent=1), encoding="utf-8")

@@ -61,7 +61,7 @@ def acquisition_of(run: Run, scans: Scans) -> Acquisition:
         raise InputError(f"{run.bold} has the shape {image.shape}, but a run is 4-D with up to {MAX_VOLUMES} volumes.")
     if not run.events:
         raise InputError(f"{run.name} has no events file in {scans.bids}. Add it, or leave it out with imaging.select.")
-    wanted = scans.confounds if scans.confounds is not None else [] if scans.derivatives == "none" else ["motion"]
+    wanted = scans.wanted_confounds
     if wanted and not run.confounds:
         raise InputError(f"{run.bold} has no desc-confounds_timeseries.tsv beside it. Add it, or set `confounds: []`.")
     volumes, dummies = image.shape[3], scans.dummy_volumes
@@ -91,6 +91,10 @@ class Participant:
     glms: Mapping[str, Glm]
     acquisitions: list[Acquisition]
     conditions: dict[str, list[list[Condition]]]
+
+    @property
+    def subject(self) -> str:
+        return self.acquisitions[0].run.entities["sub"]
 
     @property
     def used(self) -> list[Acquisition]:

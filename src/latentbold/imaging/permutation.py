@@ -4,7 +4,7 @@ Flipping signs leaves each participant's noise with that participant. Shuffling 
 someone with an ordinary covariate, and the test would then reject far too often.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,7 +60,7 @@ def null_distributions(
     threshold: float,
     signs: Sequence[int],
     flips: np.ndarray,
-    progress: Callable[[int], object] = lambda done: None,
+    progress: Callable[[range], Iterable[int]] = iter,
 ) -> list[Null]:
     """One null per search volume, over the directions in `signs`.
 
@@ -78,7 +78,7 @@ def null_distributions(
     nulls = [Null(np.zeros(len(flips), int), np.zeros(len(flips))) for _ in volumes]
     lengths = np.empty(_FLIPS_AT_ONCE * _VOXELS_AT_ONCE, np.float32)
     products = np.empty(columns * len(lengths), np.float32)
-    for first in range(0, len(flips), _FLIPS_AT_ONCE):
+    for first in progress(range(0, len(flips), _FLIPS_AT_ONCE)):
         batch = flips[first : first + _FLIPS_AT_ONCE].astype(np.float32)
         operator = (stretched[:, None] * batch).reshape(-1, people)
         found = []
@@ -104,5 +104,4 @@ def null_distributions(
                 labels = lattice.label(keys[inside])
                 np.maximum.at(null.sizes, first + flip[inside], np.bincount(labels)[labels])
                 np.maximum.at(null.peaks, first + flip[inside], t[inside])
-        progress(len(batch))
     return nulls

@@ -67,6 +67,11 @@ def load_region(settings: RegionSettings, grid: Grid, atlas: Atlas | None, group
         return sphere(settings.sphere, settings.radius, grid)
     if settings.cluster:
         return surviving_clusters(groups / settings.cluster, settings.near)
+    return fixed_region(settings, atlas)
+
+
+def fixed_region(settings: RegionSettings, atlas: Atlas | None) -> Region:
+    """A region given as a mask or by labels."""
     if settings.mask:
         volume, own = read_volume(settings.mask)
         if not (volume > 0).any():

@@ -1,0 +1,97 @@
+# Each participant's models, fitted on one read of their runs.
+from latentbold.imaging import checks
+from latentbold.imaging.bids import find_runs
+from latentbold.imaging.names import bids_label, statmap, stats_of
+from latentbold.simulate.bold_events import simulated_runs
+
+REGRESSORS = [text for glm in IMAGES.glms.values() for text in glm.expressions]
+# Columns that the config shapes are taken from the trial table, even where an events file has them too.
+RECODED = [*study.data.columns, *study.data.levels, *study.data.derived, *study.data.missing]
+
+with plain_errors():
+    if BOLD:
+        FOUND = simulated_runs(study.simulate.subjects, study.data.exclude)
+    else:
+        FOUND = find_runs(IMAGES, exclude=study.data.exclude)
+    if CHECKING:
+        checked_trials = checks.with_stand_ins(TABLES and TABLES.trials, REGRESSORS, study.models)
+        if BOLD:
+            checks.check_simulated(IMAGES, BOLD, checked_trials)
+        else:
+            checks.once(
+                repr((IMAGES, study.data, list(study.models))),
+                [*SOURCES.values(), *(path for runs in FOUND.runs.values() for run in runs for path in run.files)],
+                lambda: checks.check_runs(IMAGES, FOUND, checked_trials, RECODED),
+            )
+
+SUBJECTS = list(FOUND.runs)
+SCANS = IMAGES.scans.model_copy(update={"select": IMAGES.select | FOUND.select})
+CONTRASTS = [(glm, key, rows) for glm, model in IMAGES.glms.items() for key, rows in model.contrasts.items()]
+for glm, key, rows in CONTRASTS:
+    if "effect" in stats_of(rows):
+        MAPS[f"{glm}/{key}"] = {x: RESULTS / "imaging" / statmap(x, SCANS.select, glm, key, "effect") for x in SUBJECTS}
+OF_SUBJECT = str(RESULTS / "imaging/sub-{subject}/sub-{subject}_")
+DESIGNS = [f"{OF_SUBJECT}desc-{bids_label(glm)}_design.tsv" for glm in IMAGES.glms]
+SUMMARIES = ("runs", "regressors", "contrasts")
+IMAGING += [RESULTS / f"imaging/{name}.tsv" for name in SUMMARIES]
+FIGURES += figure("design") + figure("quality")
+
+
+def run_files(wildcards):
+    """A participant's images and all that describes them."""
+    return [IMAGES.bids] if BOLD else [path for run in FOUND.runs[wildcards.subject] for path in run.files]
+
+
+rule first_level:
+    """Fit every model to one participant's runs."""
+    input:
+        runs=run_files,
+        trials=trial_tables(REGRESSORS) if "trials" in DATA else [],
+    output:
+        maps=[
+            RESULTS / "imaging" / statmap("{subject}", SCANS.select, glm, key, stat)
+            for glm, key, rows in CONTRASTS
+            for stat in stats_of(rows)
+        ],
+        designs=DESIGNS,
+        **{name: f"{OF_SUBJECT}{name}.tsv" for name in SUMMARIES},
+    params:
+        settings=settings("first_level", scans=SCANS, glms=IMAGES.glms, recoded=RECODED),
+    log:
+        RESULTS / "logs/first_level/{subject}.log",
+    script:
+        "../scripts/first_level.py"
+
+
+rule first_level_summary:
+    """Gather the participants' tables."""
+    input:
+        maps=expand(rules.first_level.output.maps, subject=SUBJECTS),
+        **{name: expand(f"{OF_SUBJECT}{name}.tsv", subject=SUBJECTS) for name in SUMMARIES},
+    output:
+        description=RESULTS / "imaging/dataset_description.json",
+        **{name: RESULTS / f"imaging/{name}.tsv" for name in SUMMARIES},
+    params:
+        settings=settings("first_level_summary", without_runs=FOUND.without_runs),
+    log:
+        RESULTS / "logs/first_level_summary.log",
+    script:
+        "../scripts/first_level_summary.py"
+
+
+rule first_level_figures:
+    """Draw each participant's design, and everyone's motion and collinearity."""
+    input:
+        designs=[path.format(subject=subject) for subject in SUBJECTS for path in DESIGNS],
+        runs=RESULTS / "imaging/runs.tsv",
+        regressors=RESULTS / "imaging/regressors.tsv",
+    output:
+        pictures=expand(f"{OF_SUBJECT}design.png", subject=SUBJECTS),
+        first=figure("design"),
+        quality=figure("quality"),
+    params:
+        settings=settings("first_level_figures", subjects=SUBJECTS, glms=list(IMAGES.glms)),
+    log:
+        RESULTS / "logs/first_level_figures.log",
+    script:
+        "../scripts/first_level_figures.py"

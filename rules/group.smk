@@ -1,0 +1,86 @@
+# Tests across participants, on the workflow's maps or anyone's.
+from latentbold.imaging import checks
+from latentbold.imaging.sources import find_maps
+
+with plain_errors():
+    GROUP_MAPS = {name: find_maps(name, test, MAPS, study.data.exclude) for name, test in IMAGES.groups.items()}
+    if CHECKING:
+        covariates = [text for test in IMAGES.groups.values() for text in test.expressions]
+        checks.check_groups(
+            IMAGES, GROUP_MAPS, checks.with_stand_ins(TABLES and TABLES.participants, covariates, study.models)
+        )
+        checks.once(repr((IMAGES.atlas, IMAGES.regions)), IMAGES.region_files, lambda: checks.check_regions(IMAGES))
+
+GROUP = RESULTS / "imaging/group/{name}"
+GROUP_TABLES = ("clusters", "peaks", "searches", "summary", "design", "left_out", "cluster_means")
+IMAGING += expand(GROUP / "clusters.tsv", name=IMAGES.groups)
+FIGURES += [path for name in IMAGES.groups for path in figure(f"group_{name}")]
+if IMAGES.regions:
+    IMAGING += expand(GROUP / "regions.tsv", name=IMAGES.groups)
+    FIGURES += [path for name in IMAGES.groups for path in figure(f"regions_{name}")]
+
+
+def group_inputs(wildcards):
+    covariates = IMAGES.groups[wildcards.name].expressions
+    return {
+        "maps": [path for own in GROUP_MAPS[wildcards.name].paths.values() for path in own],
+        "participants": participant_tables(covariates) if covariates else [],
+        "regions": IMAGES.region_files,
+    }
+
+
+def group_settings(script, name, **values):
+    return settings(script, test=IMAGES.groups[name], files=GROUP_MAPS[name], atlas=IMAGES.atlas, **values)
+
+
+rule group_test:
+    """Test one effect in every voxel, and correct its clusters."""
+    input:
+        unpack(group_inputs),
+    output:
+        maps=[GROUP / f"{name}.nii.gz" for name in ("t", "effect", "significant", "mask")],
+        **{name: GROUP / f"{name}.tsv" for name in GROUP_TABLES},
+    params:
+        settings=lambda w: group_settings("group_test", w.name, inference=IMAGES.inference, regions=IMAGES.small_volumes),
+    log:
+        RESULTS / "logs/group_test/{name}.log",
+    script:
+        "../scripts/group_test.py"
+
+
+rule region_means:
+    """Average each participant's map within each region, and test the means."""
+    input:
+        unpack(group_inputs),
+        clusters=expand(GROUP / "significant.nii.gz", name=[x.cluster for x in IMAGES.regions.values() if x.cluster]),
+    output:
+        means=GROUP / "region_means.tsv",
+        tests=GROUP / "regions.tsv",
+    params:
+        settings=lambda w: group_settings(
+            "region_means",
+            w.name,
+            regions=IMAGES.regions,
+            circular={key: IMAGES.is_circular(x, IMAGES.groups[w.name].maps) for key, x in IMAGES.regions.items()},
+        ),
+    log:
+        RESULTS / "logs/region_means/{name}.log",
+    script:
+        "../scripts/region_means.py"
+
+
+rule group_figures:
+    """Draw every group test; one job, because nilearn is slow to start."""
+    input:
+        summaries=expand(GROUP / "summary.tsv", name=IMAGES.groups),
+        shown=expand([*rules.group_test.output.maps, GROUP / "clusters.tsv", GROUP / "cluster_means.tsv"], name=IMAGES.groups),
+        regions=expand(rules.region_means.output, name=IMAGES.groups if IMAGES.regions else []),
+    output:
+        brains=[path for name in IMAGES.groups for path in figure(f"group_{name}")],
+        regions=[path for name in IMAGES.groups if IMAGES.regions for path in figure(f"regions_{name}")],
+    params:
+        settings=settings("group_figures"),
+    log:
+        RESULTS / "logs/group_figures.log",
+    script:
+        "../scripts/group_figures.py"

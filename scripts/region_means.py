@@ -1,0 +1,20 @@
+from pathlib import Path
+
+from snakemake.iocontainers import snakemake
+
+from latentbold.config.imaging import GroupTest, Imaging, RegionSettings
+from latentbold.imaging.group_files import load_group, region_tables
+from latentbold.imaging.regions import load_atlas, load_region
+from latentbold.imaging.sources import MapFiles
+from latentbold.jobs import Job
+from latentbold.links import read_linked
+
+with Job(snakemake) as job:
+    test, given = job.get("test", GroupTest), job.get("regions", dict[str, RegionSettings])
+    participants = read_linked(job.input.participants, test.expressions) if test.expressions else None
+    sample, maps = load_group(job.wildcards.name, test, job.get("files", MapFiles), participants)
+    atlas, groups = load_atlas(Imaging(atlas=job.settings["atlas"]).atlas), Path(job.output.tests).parents[1]
+    regions = {name: load_region(region, maps.grid, atlas, groups) for name, region in given.items()}
+    means, tests = region_tables(sample, maps, regions, job.settings["circular"])
+    job.write(means, job.output.means)
+    job.write(tests, job.output.tests)

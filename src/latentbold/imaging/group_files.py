@@ -1,0 +1,85 @@
+"""A group test's way from files to files, and the means of its regions."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from latentbold.config.imaging import GroupTest, Inference
+from latentbold.imaging.covariates import Sample, sample_of
+from latentbold.imaging.group import GroupResult, LeastSquares
+from latentbold.imaging.images import unmask, write_image
+from latentbold.imaging.maps import Maps, read_maps, why_left_out
+from latentbold.imaging.regions import Region
+from latentbold.imaging.sources import MapFiles
+from latentbold.tables.ids import id_key
+
+
+def load_group(
+    name: str, test: GroupTest, files: MapFiles, participants: pd.DataFrame | None
+) -> tuple[Sample, Maps]:
+    """The participants who can be tested, their maps, and the reasons for leaving out the others."""
+    left_out = dict.fromkeys(files.unpaired, "has only one map of the pair")
+    left_out |= {label: why for label, own in files.paths.items() for path in own if (why := why_left_out(path))}
+    if participants is not None:
+        seen = set(map(id_key, [*files.paths, *files.unpaired]))
+        left_out |= {label: "has no map" for label in participants["subject"] if id_key(label) not in seen}
+    sample = sample_of(name, test, [label for label in files.paths if label not in left_out], participants)
+    maps = read_maps([files.paths[label] for label in sample.design.index])
+    return replace(sample, left_out=left_out | sample.left_out), maps
+
+
+def write_maps(folder: Path, result: GroupResult, maps: Maps, simulated: bool) -> None:
+    mark = "simulated" * simulated
+    write_image(folder / "t.nii.gz", unmask(result.t, maps.mask, 0), maps.grid, mark, ("t test", (result.df,)))
+    write_image(folder / "effect.nii.gz", unmask(result.effect, maps.mask), maps.grid, mark)
+    write_image(folder / "significant.nii.gz", unmask(result.significant, maps.mask, 0), maps.grid, mark, ("label",))
+    write_image(folder / "mask.nii.gz", maps.mask, maps.grid, mark)
+
+
+def summary_table(result: GroupResult, sample: Sample, inference: Inference) -> pd.DataFrame:
+    row = {"tested": sample.design.columns[-1], "n": len(sample.design), "df": result.df}
+    row |= inference.model_dump() | {"permutations": result.permutations, "threshold_t": result.threshold}
+    row |= {f"fwhm_{axis}": fwhm for axis, fwhm in zip("xyz", result.fwhm_mm, strict=True)}
+    leverage = (np.linalg.qr(sample.design.to_numpy())[0] ** 2).sum(axis=1)
+    return pd.DataFrame([row | {"max_leverage": leverage.max()}])
+
+
+def _means(sample: Sample, maps: Maps, inside: np.ndarray) -> pd.DataFrame:
+    tested = sample.values.get(sample.design.columns[-1], np.nan)
+    means = {"subject": sample.design.index, "mean": maps.data[:, inside].mean(axis=1), "covariate": tested}
+    return pd.DataFrame(means).reset_index(drop=True)
+
+
+def _stacked(tables: Mapping, key: str) -> pd.DataFrame:
+    columns = [key, "subject", "mean", "covariate"]
+    parts = [table.assign(**{key: name})[columns] for name, table in tables.items()]
+    return pd.concat(parts) if parts else pd.DataFrame(columns=columns)
+
+
+def cluster_means(result: GroupResult, sample: Sample, maps: Maps) -> pd.DataFrame:
+    """Each participant's mean in each surviving cluster. They were chosen for their effect, so only describe them."""
+    numbers = result.clusters["cluster"][result.clusters["significant"]]
+    return _stacked({number: _means(sample, maps, result.members[number - 1]) for number in numbers}, "cluster")
+
+
+def region_tables(
+    sample: Sample, maps: Maps, regions: Mapping[str, Region], circular: Mapping[str, bool]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each participant's mean in each region, and the group's test of it: two-sided, uncorrected, blank if circular."""
+    means, rows = {}, []
+    for name, region in regions.items():
+        inside = region.on(maps.grid)[maps.mask]
+        row = {"region": name, "voxels": inside.sum(), "coverage": region.coverage(maps.mask, maps.grid)}
+        if inside.any():
+            means[name] = _means(sample, maps, inside)
+            fit = LeastSquares.of(sample.design.to_numpy(), means[name][["mean"]].to_numpy())
+            row |= {"effect": fit.effect[0]}
+            if not circular[name]:
+                row |= {"t": fit.t[0], "df": fit.df, "p": 2 * special.stdtr(fit.df, -abs(fit.t[0]))}
+        rows.append(row | {"circular": circular[name]})
+    columns = ["region", "voxels", "coverage", "effect", "t", "df", "p", "circular"]
+    return _stacked(means, "region"), pd.DataFrame(rows, columns=columns)

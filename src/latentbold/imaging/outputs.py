@@ -1,0 +1,110 @@
+"""A participant's first level from start to end: fit every model on one read, and write its maps and tables."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from latentbold.imaging.contrasts import parse_contrast
+from latentbold.imaging.design import Design, contrast_weights, variance_inflation
+from latentbold.imaging.first_level import Fit, fit_glm, residual_fwhm
+from latentbold.imaging.images import unmask, write_image
+from latentbold.imaging.maps import write_left_out
+from latentbold.imaging.names import statmap, stats_of
+from latentbold.imaging.participant import Participant
+from latentbold.imaging.series import Series
+
+RUN_COLUMNS = [
+    *("subject", "run", "volumes", "tr", "sampled_at", "confounds", "mean_fd", "max_fd"),
+    *("max_translation", "max_rotation", "left_out", "note"),
+]
+REGRESSOR_COLUMNS = ["subject", "glm", "run", "regressor", "events", "vif"]
+CONTRAST_COLUMNS = ["subject", "glm", "contrast", "runs", "left_out", "df", "fwhm_mm", "voxels", "mask_loss"]
+
+
+@dataclass(frozen=True, eq=False)
+class MapWriter:
+    """Writes one participant's maps under `folder`. Without a `series`, every map says that no run was usable."""
+
+    folder: Path
+    select: Mapping[str, Sequence[str]]
+    participant: Participant
+    series: Series | None
+    simulated: bool
+
+    def path(self, model: str, contrast: str, stat: str) -> Path:
+        return self.folder / statmap(self.participant.subject, self.select, model, contrast, stat)
+
+    def write(self, path: Path, values: np.ndarray, intent: tuple = ()) -> None:
+        assert self.series
+        write_image(path, unmask(values, self.series.mask), self.series.grid, "simulated" * self.simulated, intent)
+
+    def contrast(self, model: str, name: str, rows: Sequence[str], fit: Fit | None) -> dict[str, Any]:
+        """Write a t or F contrast's maps. Returns the number of runs behind it, or why there are none."""
+        path: Callable[[str], Path] = partial(self.path, model, name)
+        weights = [w for row in rows if fit and (w := contrast_weights(fit.designs, parse_contrast(row)))]
+        if not fit or len(weights) < len(rows):
+            reason = "no run can estimate the contrast" if fit else "no run is usable"
+            for stat in stats_of(rows):
+                write_left_out(path(stat), self.participant.acquisitions[0].grid, reason)
+            return {"runs": 0, "left_out": reason}
+        if len(rows) == 1:
+            self.write(path("effect"), fit.effect(weights[0]))
+            self.write(path("variance"), fit.variance(weights[0]))
+            self.write(path("t"), fit.t(weights[0]), ("t test", (fit.df,)))
+        else:
+            f, rank = fit.f(weights)
+            self.write(path("F"), f, ("f test", (rank, fit.df)))
+        return {"runs": min(sum(run.any() for run in row) for row in weights), "df": fit.df}
+
+
+def run_table(participant: Participant) -> pd.DataFrame:
+    rows = [
+        {"subject": participant.subject, "run": own.run.name, "volumes": own.timing.scans, "tr": own.timing.tr}
+        | {"sampled_at": own.timing.sampled_at, "confounds": 0 if own.confounds is None else own.confounds.shape[1]}
+        | own.motion
+        | {"left_out": own.left_out, "note": " ".join(own.notes) or None}
+        for own in participant.acquisitions
+    ]
+    return pd.DataFrame(rows, columns=RUN_COLUMNS)
+
+
+def design_table(participant: Participant, designs: Sequence[Design]) -> pd.DataFrame:
+    """The runs' matrices one under the other; a column is blank in a run that lacks it."""
+    if not designs:
+        return pd.DataFrame(columns=["run"])
+    table = pd.concat([design.matrix for design in designs], keys=[own.run.name for own in participant.used])
+    task = list(dict.fromkeys(name for design in designs for name in design.task))
+    return table[[*task, *table.columns.drop(task)]].droplevel(1).reset_index(names="run")
+
+
+def regressor_table(participant: Participant, designs: Mapping[str, Sequence[Design]]) -> pd.DataFrame:
+    rows = []
+    for glm, own in designs.items():
+        for run, conditions, design in zip(participant.used, participant.conditions[glm], own, strict=True):
+            events = {condition.name: len(condition.onsets) for condition in conditions}
+            for name, vif in variance_inflation(design).items():
+                rows.append((participant.subject, glm, run.run.name, name, events.get(name), vif))
+    return pd.DataFrame(rows, columns=REGRESSOR_COLUMNS)
+
+
+def fit_and_write(writer: MapWriter, designs: Mapping[str, Sequence[Design]]) -> pd.DataFrame:
+    """Fit each model and write its contrasts; returns a row per contrast."""
+    participant, series, rows = writer.participant, writer.series, []
+    about: dict[str, Any] = {"subject": participant.subject}
+    if series:
+        masks = [mask for mask in participant.brain_masks() if mask is not None] or [series.mask]
+        about |= {"voxels": series.mask.sum(), "mask_loss": 1 - series.mask.sum() / np.any(masks, axis=0).sum()}
+    for model, glm in participant.glms.items():
+        fit = None
+        if series:
+            fit = fit_glm(series, designs[model], ar1=participant.scans.noise == "ar1")
+            thick = np.array(series.grid.shape) > 1
+            about["fwhm_mm"] = np.exp(np.log(residual_fwhm(fit, series) * series.grid.zooms)[thick].mean())
+        for name, contrast in glm.contrasts.items():
+            rows.append(about | {"glm": model, "contrast": name} | writer.contrast(model, name, contrast, fit))
+    return pd.DataFrame(rows, columns=CONTRAST_COLUMNS)

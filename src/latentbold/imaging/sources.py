@@ -1,0 +1,48 @@
+"""Which maps a group test takes: the workflow's own, or any tool's by a pattern of file names."""
+
+import glob
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from latentbold.config.imaging import GroupTest, is_pattern
+from latentbold.errors import InputError, unknown
+from latentbold.tables.ids import id_key, keyed, sorted_ids
+
+
+@dataclass(frozen=True)
+class MapFiles:
+    """Per participant one map or a pair; `unpaired` participants have only half of a pair."""
+
+    paths: dict[str, list[Path]]
+    unpaired: list[str]
+
+
+def _matching(pattern: str, where: str) -> dict[str, Path]:
+    parts = str(Path(pattern).expanduser()).split("{subject}")
+    first, *rest = (re.escape(part).replace(r"\*", "[^/]*") for part in parts)
+    regex = re.compile(f"{first}(?P<subject>[^/]+?){'(?P=subject)'.join(rest)}")
+    found: dict[str, Path] = {}
+    for name in sorted(glob.glob("*".join(glob.escape(part).replace("[*]", "*") for part in parts))):  # noqa: PTH207
+        if (match := regex.fullmatch(name)) and found.setdefault(match["subject"], Path(name)) != Path(name):
+            raise InputError(f"{where}: both {found[match['subject']]} and {name} match for one participant.")
+    if not found:
+        raise InputError(f"{where}: no file matches '{pattern}'. Relative paths start at {Path.cwd()}.")
+    return found
+
+
+def find_maps(name: str, test: GroupTest, made: Mapping[str, Mapping[str, Path]], exclude: Iterable[str]) -> MapFiles:
+    """`made` lists the maps that the workflow can make: by name, such as `<glm>/<contrast>`, and by participant."""
+    where, sides = f"imaging.groups.{name}.maps", []
+    for source in test.maps:
+        if not is_pattern(source) and source not in made:
+            error = unknown("maps", source, made, where)
+            raise InputError(f"{error} Name a t contrast as <glm>/<contrast>, or files with {{subject}} in the path.")
+        files = _matching(source, where) if is_pattern(source) else made[source]
+        sides.append({key: (label, files[label]) for key, label in keyed(files, where).items()})
+    excluded = set(map(id_key, exclude))
+    labels = {key: label for side in sides[::-1] for key, (label, _) in side.items() if key not in excluded}
+    paths = {x: [side[id_key(x)][1] for side in sides if id_key(x) in side] for x in sorted_ids(labels.values())}
+    complete = {label: own for label, own in paths.items() if len(own) == len(sides)}
+    return MapFiles(complete, [label for label in paths if label not in complete])
