@@ -68,16 +68,15 @@ def error_rate() -> None:
 
     low, high = np.array(binom.interval(0.99, STUDIES, INFERENCE.alpha)) / STUDIES
     print(f"{STUDIES} studies of {PEOPLE} people per row. Limits: {low:.1%} to {high:.1%}; hard case {HARD_LIMIT:.1%}.")
-    print(
-        f"{'maps':10}{'test':10}{'cluster: permutation':>22}{'random field':>14}{'peak: permutation':>19}{'random field':>14}"
-    )
+    print(f"{'':20}{'cluster FWE':>28}{'peak FWE':>28}")
+    print(f"{'maps':10}{'test':10}" + f"{'permutation':>14}{'random field':>14}" * 2)
     rates, failed = [], False
     for source, draw in _sources().items():
         for test in ("hard", "mean", "covariate"):
             rng = np.random.default_rng([2023, len(rates)])
             studies = trange(STUDIES, leave=False, disable=None)
             rate = np.mean([_rejections(draw, test, rng) for _ in studies], axis=0)
-            print(f"{source:10}{test:10}{rate[0]:22.1%}{rate[1]:14.1%}{rate[2]:19.1%}{rate[3]:14.1%}", flush=True)
+            print(f"{source:10}{test:10}" + "".join(f"{x:14.1%}" for x in rate), flush=True)
             failed |= rate[0] >= HARD_LIMIT if test == "hard" else not low <= rate[0] <= high
             rates.append(rate[0])
     print("The ratio is the default's highest error rate over the nominal 5%.")

@@ -26,3 +26,33 @@ models:
 priors: feng2023
 sampler: {chains: 3, warmup: 2000, draws: 2000}
 recovery: {simulations: 50}
+
+# The paper's imaging settings. Its scans are not public, so `bids: null` skips the stage; name your own to run it.
+imaging:
+  bids: null
+  derivatives: null
+  smoothing: 8
+  high_pass: 80
+  confounds: []
+  mask_threshold: 0.8
+  glms:
+    inequity:
+      orthogonalize: true
+      events:
+        split: {by: context, modulators: [inequity]}
+        response: {}
+      contrasts:
+        inequity: (split[identified]:inequity + split[unidentified]:inequity) / 2
+        context: split[identified] - split[unidentified]
+        interaction: split[identified]:inequity - split[unidentified]:inequity
+  groups:
+    inequity: {maps: inequity/inequity}
+    context: {maps: inequity/context}
+    interaction: {maps: inequity/interaction}
+    shift:
+      maps: inequity/interaction
+      covariates: {shift: "winner.eta[unidentified] - winner.eta[identified]"}
+  regions:
+    a_priori: {preset: feng2023}
+  # As in SPM, each table covers one direction. A group test with `direction: negative` gives the other.
+  inference: {cluster_p: 0.001, alpha: 0.05, method: random_field, direction: positive}

@@ -1,12 +1,10 @@
 from itertools import batched
 
-from snakemake.iocontainers import snakemake
-
 from latentbold.figures.design import design_figure, quality_figure
 from latentbold.jobs import Job
 from latentbold.results import read_result
 
-with Job(snakemake) as job:
+with Job(snakemake) as job:  # type: ignore[name-defined]
     subjects, glms, regressors = job.settings["subjects"], job.settings["glms"], read_result(job.input.regressors)
     each = zip(subjects, batched(job.input.designs, len(glms)), job.output.pictures, strict=True)
     for subject, paths, picture in job.progress(each, len(subjects)):

@@ -1,13 +1,12 @@
 from pathlib import Path
 
 import pandas as pd
-from snakemake.iocontainers import snakemake
 
 from latentbold.imaging.names import describe_dataset
 from latentbold.jobs import Job
 from latentbold.results import read_result
 
-with Job(snakemake) as job:
+with Job(snakemake) as job:  # type: ignore[name-defined]
     for name in ("runs", "regressors", "contrasts"):
         tables = [read_result(path) for path in job.input[name]]
         if name == "runs":

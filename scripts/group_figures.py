@@ -1,13 +1,11 @@
 from pathlib import Path
 
-from snakemake.iocontainers import snakemake
-
 from latentbold.figures.brain import group_figure
 from latentbold.figures.regions import region_figure
 from latentbold.jobs import Job
 from latentbold.results import read_result
 
-with Job(snakemake) as job:
+with Job(snakemake) as job:  # type: ignore[name-defined]
     for summary in job.progress([Path(path) for path in job.input.summaries]):
         folder = summary.parent
         job.save(group_figure(folder), [x for x in job.output.brains if Path(x).stem == f"group_{folder.name}"])

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pandas as pd
-from snakemake.iocontainers import snakemake
 
 from latentbold.config.imaging import GroupTest, Imaging
 from latentbold.imaging.group import group_test
@@ -11,7 +10,7 @@ from latentbold.imaging.sources import MapFiles
 from latentbold.jobs import Job
 from latentbold.links import read_linked
 
-with Job(snakemake) as job:
+with Job(snakemake) as job:  # type: ignore[name-defined]
     test, folder = job.get("test", GroupTest), Path(job.output.clusters).parent
     imaging = Imaging(**{key: job.settings[key] for key in ("inference", "regions", "atlas")})
     inference = imaging.inference.model_copy(update={"direction": test.direction or imaging.inference.direction})

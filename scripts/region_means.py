@@ -1,7 +1,5 @@
 from pathlib import Path
 
-from snakemake.iocontainers import snakemake
-
 from latentbold.config.imaging import GroupTest, Imaging, RegionSettings
 from latentbold.imaging.group_files import load_group, region_tables
 from latentbold.imaging.regions import load_atlas, load_region
@@ -9,7 +7,7 @@ from latentbold.imaging.sources import MapFiles
 from latentbold.jobs import Job
 from latentbold.links import read_linked
 
-with Job(snakemake) as job:
+with Job(snakemake) as job:  # type: ignore[name-defined]
     test, given = job.get("test", GroupTest), job.get("regions", dict[str, RegionSettings])
     participants = read_linked(job.input.participants, test.expressions) if test.expressions else None
     sample, maps = load_group(job.wildcards.name, test, job.get("files", MapFiles), participants)

@@ -1,14 +1,12 @@
 from pathlib import Path
 
-from snakemake.iocontainers import snakemake
-
 from latentbold.config.bold import Bold
 from latentbold.jobs import Job
 from latentbold.results import read_result
 from latentbold.simulate.bold import Head, planted, start_dataset, write_participant
 from latentbold.simulate.bold_events import amplitudes, trial_weights
 
-with Job(snakemake) as job:
+with Job(snakemake) as job:  # type: ignore[name-defined]
     bold, trials, root = job.get("bold", Bold), read_result(job.input.trials), Path(job.output.bids)
     subjects = list(trials["subject"].unique())
     sizes = amplitudes(subjects, read_result(job.input.truth), bold, job.rng())

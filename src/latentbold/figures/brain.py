@@ -34,7 +34,9 @@ def group_figure(folder: Path) -> Figure:
     style = {"threshold": summary["threshold_t"], "cmap": "RdBu_r", "vmax": limit, "symmetric_cbar": True}
     style |= {"resampling_interpolation": "nearest", "annotate": False}
     figure = Figure(figsize=(DOUBLE, 5.8 if len(shown) else 2))
-    rows = figure.add_gridspec(3 if len(shown) else 1, _MOST_CLUSTERS, hspace=0.3, wspace=0.35, left=0.07, right=0.97)
+    rows = figure.add_gridspec(
+        3 if len(shown) else 1, _MOST_CLUSTERS, hspace=0.3, wspace=0.35, left=0.07, right=0.97, top=0.95, bottom=0.07
+    )
     verdict = "clusters that survive correction" if len(shown) else "no cluster survives correction"
     top = figure.add_subplot(rows[0, :])
     top.set_title(f"{folder.name}: t({summary['df']}), {verdict}")
@@ -47,11 +49,13 @@ def group_figure(folder: Path) -> Figure:
             place = f"({cluster.x:.0f}, {cluster.y:.0f}, {cluster.z:.0f})"
             label = f"{cluster.label}\n" if pd.notna(cluster.label) else ""
             axis.set_title(f"{label}{place}", fontsize=7)
-            view = plotting.plot_stat_map(image, axes=axis, display_mode="z", cut_coords=[cluster.z], **anatomy, **style)
+            view = plotting.plot_stat_map(
+                image, axes=axis, display_mode="z", cut_coords=[cluster.z], **anatomy, **style
+            )
             view.annotate(positions=False, size=7)
-            view.draw_cross((cluster.x, cluster.y, cluster.z), linewidth=0.3)
+            view.add_markers([(cluster.x, cluster.y, cluster.z)], "black", 20, marker="+", linewidths=0.6)
             axis = figure.add_subplot(rows[2, column], ylabel=None if column else "Mean in the cluster")
             draw_means(axis, means[means["cluster"] == cluster.cluster], summary["tested"])
             p = getattr(cluster, f"p_fwe_{summary['method']}")
-            axis.set_title(f"{cluster.voxels} voxels, {cluster.region} {p_value(p)}", fontsize=7)
+            axis.set_title(f"{cluster.voxels} voxels, corrected\n{p_value(p)} in {cluster.region}", fontsize=7)
     return figure

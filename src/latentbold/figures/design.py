@@ -13,7 +13,7 @@ def design_figure(subject: str, designs: dict[str, pd.DataFrame], regressors: pd
     """Per model, the design matrix with runs one under the other, and each task column's worst variance inflation."""
     figure, axes = panels(len(designs), height=3.6)
     figure.set_layout_engine("none")  # there is one such figure per participant, and layout is most of the cost
-    figure.subplots_adjust(hspace=0.8)
+    figure.subplots_adjust(hspace=0.8, bottom=0.3 / len(designs), left=0.2, right=0.99)
     for axis, (glm, table) in zip(axes[:, 0], designs.items(), strict=True):
         axis.set_title(f"sub-{subject}: {glm}" + (" (no run is usable)" if table.empty else ""), loc="left")
         if table.empty:
@@ -22,7 +22,7 @@ def design_figure(subject: str, designs: dict[str, pd.DataFrame], regressors: pd
         inflation = regressors[regressors["glm"] == glm].groupby("regressor")["vif"].max()
         matrix = table.drop(columns=["run", "simulated"], errors="ignore").iloc[:, : len(inflation) + _MOST_CONFOUNDS]
         scaled = (matrix / matrix.abs().max()).to_numpy(float)
-        axis.imshow(scaled, aspect="auto", cmap="gray", vmin=-1, vmax=1, interpolation="nearest")
+        axis.imshow(scaled, aspect="auto", cmap="gray", vmin=-1, vmax=1.2, interpolation="nearest")
         labels = [f"{name} (VIF {inflation[name]:.1f})" if name in inflation else name for name in matrix]
         axis.set_xticks(range(len(labels)), labels, rotation=35, ha="right", rotation_mode="anchor")
         starts = np.flatnonzero(table["run"] != table["run"].shift())

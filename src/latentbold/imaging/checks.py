@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from latentbold import expressions
+from latentbold.config.bold import Bold
 from latentbold.config.imaging import Glm, Imaging, is_pattern
 from latentbold.errors import InputError, unknown
 from latentbold.fingerprint import fingerprint
@@ -16,12 +18,10 @@ from latentbold.imaging.contrasts import parse_contrast
 from latentbold.imaging.covariates import sample_of
 from latentbold.imaging.design import contrast_weights, task_regressors
 from latentbold.imaging.events import MISSED, Trials, conditions_of
-from latentbold.simulate.bold_events import timed_events
-from latentbold.config.bold import Bold
-from itertools import islice
 from latentbold.imaging.images import grid_of, open_volume
 from latentbold.imaging.participant import load_participant
 from latentbold.imaging.sources import MapFiles
+from latentbold.simulate.bold_events import timed_events
 
 _PASSED = Path(".snakemake/latentbold")
 
@@ -50,20 +50,26 @@ def check_terms(name: str, glm: Glm, regressors: Collection[str], kinds: Iterabl
     present = {regressor.partition("[")[0].partition(":")[0] for regressor in regressors}
     for key, event in glm.events.items():
         if key not in present and key + MISSED in present:
-            raise InputError(f"{where}: every '{key}' event counts as missed. Is one of its columns blank in those rows?")
+            raise InputError(
+                f"{where}: every '{key}' event counts as missed. Is one of its columns blank in those rows?"
+            )
         if key not in present and event.rows:
             raise InputError(f"{where}: `{event.rows}` selects no row for '{key}' in any events file.")
         if key not in present:
             raise unknown("trial_type", key, sorted(set(kinds)), f"{where}.events")
     for contrast, rows in glm.contrasts.items():
         for term in (term for row in rows for term in parse_contrast(row) if term not in regressors):
-            raise unknown("term", term, sorted(regressors), f"{where}.contrasts.{contrast} (absent or constant in all runs)")
+            raise unknown(
+                "term", term, sorted(regressors), f"{where}.contrasts.{contrast} (absent or constant in all runs)"
+            )
 
 
 def check_runs(imaging: Imaging, found: Found, trials: pd.DataFrame | None, recoded: Collection[str]) -> None:
     """Build every participant's designs as the first level will."""
     regressors: dict[str, set[str]] = {name: set() for name in imaging.glms}
-    unproven = {(name, key, row) for name, glm in imaging.glms.items() for key, rows in glm.contrasts.items() for row in rows}
+    unproven = {
+        (name, key, row) for name, glm in imaging.glms.items() for key, rows in glm.contrasts.items() for row in rows
+    }
     kinds, reasons = set(), []
     for runs in found.runs.values():
         participant = load_participant(runs, imaging.scans, imaging.glms, trials, recoded)

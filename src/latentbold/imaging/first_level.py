@@ -65,7 +65,7 @@ def _squares(values: np.ndarray) -> np.ndarray:
 
 
 def _pooled_covariances(series: Series, designs: Sequence[Design]) -> tuple[list[np.ndarray], list[np.ndarray], int]:
-    """Per run the scans' covariance over the voxels that respond to the model, a basis of its effects, and the count."""
+    """Per run the scans' covariance over the voxels that respond, and a basis of its effects; then their count."""
     bases = [np.hstack([design.drift, Decomposition.of(design).basis]) for design in designs]
     drifts = [design.drift.shape[1] for design in designs]
     rank = sum(basis.shape[1] for basis in bases) - sum(drifts)

@@ -11,7 +11,7 @@ from latentbold.config.imaging import Inference
 from latentbold.errors import InputError
 from latentbold.imaging.clusters import Lattice, find_clusters, spaced_peaks
 from latentbold.imaging.maps import Maps
-from latentbold.imaging.permutation import Null, null_distributions, p_values, sign_flips
+from latentbold.imaging.permutation import Null, extent, null_distributions, p_values, sign_flips
 from latentbold.imaging.random_field import Field, estimate_fwhm, mask_resels, sampled_images, t_threshold
 from latentbold.imaging.regions import Region
 
@@ -124,10 +124,11 @@ class Search:
         }
         uncorrected = self.field.cluster_p(sizes, threshold)
         first = np.searchsorted(peaks["cluster"], numbers)
+        extents = extent(sizes, height[first], threshold)
         clusters = {name: column if name == "region" else column[first] for name, column in peaks.items()} | {
             "sign": np.where(t[at][first] > 0, "positive", "negative"),
             "voxels": sizes,
-            "p_fwe_permutation": np.minimum(self.family * p_values(null.sizes, sizes), 1),
+            "p_fwe_permutation": np.minimum(self.family * p_values(null.sizes, extents), 1),
             "p_fwe_random_field": np.minimum(fields * self.field.cluster_p_fwe(sizes, threshold), 1),
             "p_uncorrected": uncorrected,
             "q_fdr": _fdr(uncorrected),

@@ -18,9 +18,7 @@ from latentbold.imaging.sources import MapFiles
 from latentbold.tables.ids import id_key
 
 
-def load_group(
-    name: str, test: GroupTest, files: MapFiles, participants: pd.DataFrame | None
-) -> tuple[Sample, Maps]:
+def load_group(name: str, test: GroupTest, files: MapFiles, participants: pd.DataFrame | None) -> tuple[Sample, Maps]:
     """The participants who can be tested, their maps, and the reasons for leaving out the others."""
     left_out = dict.fromkeys(files.unpaired, "has only one map of the pair")
     left_out |= {label: why for label, own in files.paths.items() for path in own if (why := why_left_out(path))}

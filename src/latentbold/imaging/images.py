@@ -43,7 +43,7 @@ class Grid:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, ImageFileError, isal_zlib.error) as error:
+    except (OSError, EOFError, ImageFileError, isal_zlib.error) as error:  # type: ignore[misc]
         raise InputError(f"Cannot read the image {path}: {error}") from error
 
 

@@ -18,10 +18,15 @@ _VOXELS_AT_ONCE = 1024
 
 @dataclass(frozen=True, eq=False)
 class Null:
-    """Per flip, the size of the largest cluster and the highest |t| over the threshold (0 where there is none)."""
+    """Per flip, the `extent` of the largest cluster and the highest |t| over the threshold (0 where there is none)."""
 
     sizes: np.ndarray
     peaks: np.ndarray
+
+
+def extent(voxels: np.ndarray, peak: np.ndarray, threshold: float) -> np.ndarray:
+    """A cluster's size, plus a fraction that grows with its peak. Unbroken ties would cost power on coarse grids."""
+    return voxels + 1 - threshold / np.maximum(peak, threshold)
 
 
 def p_values(null: np.ndarray, observed: np.ndarray) -> np.ndarray:
@@ -75,7 +80,7 @@ def null_distributions(
     # where |c|², with its last term stretched, passes 1, and t itself is needed only there.
     stretch = np.sqrt(1 + df / threshold**2)
     stretched = (basis * np.append(np.ones(columns - 1), stretch)).T.astype(np.float32)
-    nulls = [Null(np.zeros(len(flips), int), np.zeros(len(flips))) for _ in volumes]
+    nulls = [Null(np.zeros(len(flips)), np.zeros(len(flips))) for _ in volumes]
     lengths = np.empty(_FLIPS_AT_ONCE * _VOXELS_AT_ONCE, np.float32)
     products = np.empty(columns * len(lengths), np.float32)
     for first in progress(range(0, len(flips), _FLIPS_AT_ONCE)):
@@ -94,7 +99,7 @@ def null_distributions(
             found.append((hits // block.shape[1], start + hits % block.shape[1], coordinates[-1, hits], length[hits]))
         flip, voxel, effect, length = (np.concatenate(part) for part in zip(*found, strict=True))
         effect = effect / stretch
-        t = np.abs(effect) * np.sqrt(df / (1 - length + effect**2 * (stretch**2 - 1)).clip(1e-12))
+        t = np.abs(effect, dtype=float) * np.sqrt(df / (1 - length + effect**2 * (stretch**2 - 1)).clip(1e-12))
         keys = lattice.keys(voxel, 2 * flip + (effect < 0))
         order = np.argsort(keys, kind="stable")  # merges the sorted stretches
         order = order[np.isin(np.sign(effect[order]), signs)]
@@ -102,6 +107,7 @@ def null_distributions(
             inside = order[volume[voxel[order]]]
             if len(inside):
                 labels = lattice.label(keys[inside])
-                np.maximum.at(null.sizes, first + flip[inside], np.bincount(labels)[labels])
+                extents = extent(np.bincount(labels)[labels], t[inside], threshold)
+                np.maximum.at(null.sizes, first + flip[inside], extents)
                 np.maximum.at(null.peaks, first + flip[inside], t[inside])
     return nulls

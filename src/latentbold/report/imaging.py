@@ -60,7 +60,9 @@ def _first_level(imaging: Imaging, folder: Path) -> Section:
         )
     missed = regressors[regressors["regressor"].str.endswith("_missed")]
     for (glm, name), own in missed.groupby(["glm", "regressor"], sort=False):
-        section.notes.append(f"In {glm}, {name} holds {own['events'].sum():g} trials of {listing(own['subject'].unique())}.")
+        section.notes.append(
+            f"In {glm}, {name} holds {own['events'].sum():g} trials of {listing(own['subject'].unique())}."
+        )
     if len(contrasts):
         loss = contrasts.groupby("subject", sort=False)["mask_loss"].max()
         section.notes.append(f"Intersecting a participant's masks cost at most {loss.max():.1%} of their voxels.")
@@ -73,13 +75,15 @@ def _first_level(imaging: Imaging, folder: Path) -> Section:
     return section
 
 
+def _place(cluster: pd.Series) -> str:
+    return f"({cluster['x']:.0f}, {cluster['y']:.0f}, {cluster['z']:.0f})"
+
+
 def _cluster_text(cluster: pd.Series, summary: pd.Series) -> str:
     label = f"{cluster['label']} " if pd.notna(cluster["label"]) else ""
     volume = "" if cluster["region"] == "brain" else f" within {cluster['region']}"
-    return (
-        f"{label}({cluster['x']:.0f}, {cluster['y']:.0f}, {cluster['z']:.0f}), t({summary['df']}) = "
-        f"{cluster['peak_t']:.2f}, {cluster['voxels']} voxels, {p_value(cluster[f'p_fwe_{summary["method"]}'])}{volume}"
-    )
+    peak, p = f"t({summary['df']}) = {cluster['peak_t']:.2f}", p_value(cluster[f"p_fwe_{summary['method']}"])
+    return f"{label}{_place(cluster)}, {peak}, {cluster['voxels']} voxels, {p}{volume}"
 
 
 def _inference_note(summary: pd.Series, volumes: int) -> str:
@@ -103,16 +107,22 @@ def _group(name: str, test: GroupTest, imaging: Imaging, folder: Path) -> Sectio
     surviving = clusters[clusters["significant"].astype(bool)].sort_values("voxels", ascending=False, kind="stable")
     texts = [_cluster_text(cluster, summary) for _, cluster in surviving.iterrows()]
     more = f"; and {len(texts) - 5} more" if len(texts) > 5 else ""
-    count = "1 cluster survives" if len(texts) == 1 else f"{len(texts) or 'no'} cluster{'s survive' if texts else ' survives'}"
+    count = (
+        "1 cluster survives"
+        if len(texts) == 1
+        else f"{len(texts) or 'no'} cluster{'s survive' if texts else ' survives'}"
+    )
     section.findings.append(f"{subject}: {count} correction{': ' * bool(texts)}{'; '.join(texts[:5])}{more}.")
     for _, cluster in surviving[surviving["depends_on_one"].astype(bool)].iterrows():
         section.cautions.append(
-            f"In {name}, the cluster at ({cluster['x']:.0f}, {cluster['y']:.0f}, {cluster['z']:.0f}) depends on "
+            f"In {name}, the cluster at {_place(cluster)} depends on "
             f"participant {cluster['most_influential']}: without them its mean has t = {cluster['t_without']:.2f}."
         )
     if summary["method"] == "permutation" and 1 / summary["permutations"] > summary["alpha"]:
         section.cautions.append(f"{name} has too few participants for any permutation p to reach {summary['alpha']:g}.")
-    if summary["method"] == "random_field" and summary["max_leverage"] > max(0.3, 3 * (1 - summary["df"] / summary["n"])):
+    if summary["method"] == "random_field" and summary["max_leverage"] > max(
+        0.3, 3 * (1 - summary["df"] / summary["n"])
+    ):
         section.cautions.append(
             f"In {name}, one participant has a leverage of {summary['max_leverage']:.2f}. Random-field p values are "
             "far too small if that participant is also noisier than the rest; compare them with the permutation's."

@@ -51,8 +51,8 @@ class Head:
         impulse[tuple(length // 2 for length in shape)] = 1
         positions = np.ravel_multi_index(np.nonzero(self.mask), shape, order="F")
         fields = np.empty((count, len(positions)), np.float32)
-        for row in fields:
-            row[:] = smooth(rng.standard_normal(shape[::-1], np.float32).T).ravel(order="F")[positions]
+        for index in range(count):
+            fields[index] = smooth(rng.standard_normal(shape[::-1], np.float32).T).ravel(order="F")[positions]
         fields /= np.linalg.norm(smooth(impulse))
         return fields
 

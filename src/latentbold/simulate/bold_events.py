@@ -5,13 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 
-
 from latentbold.config.bold import Bold
 from latentbold.errors import InputError
 from latentbold.imaging.bids import Found
-from latentbold.tables.ids import id_key
 from latentbold.imaging.design import Condition, Timing, task_regressors
 from latentbold.imaging.events import numeric
+from latentbold.tables.ids import id_key
 
 TASK = "simulated"
 SPACE = "MNI152NLin2009aSym"
