@@ -40,9 +40,7 @@ def _compare(covariates: pd.DataFrame, tested: str) -> None:
     largest = clusters.loc[clusters["voxels"].idxmax()]
     print(f"{len(paths)} maps at 2 mm, both directions, files to cluster table, CPU seconds on one thread")
     print(f"latentbold {own:8.1f} s  largest cluster: {largest['voxels']} voxels, p {largest['p_fwe_permutation']:.4f}")
-    print(
-        f"nilearn    {scaled:8.1f} s  scaled from {PEER_PERMUTATIONS} permutations to {PERMUTATIONS}; set-up counts once"
-    )
+    print(f"nilearn    {scaled:8.1f} s  scaled from {PEER_PERMUTATIONS} permutations to {PERMUTATIONS}, set-up once")
     print(f"ratio {scaled / own:.1f}")
 
 

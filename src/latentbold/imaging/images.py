@@ -117,6 +117,11 @@ def description_of(path: Path) -> str:
     return open_image(path).header["descrip"].item().decode(errors="replace")
 
 
+def stored_positions(mask: np.ndarray) -> np.ndarray:
+    """Where the voxels of `volume[mask]` lie in `volume.ravel(order="F")`, which is NIfTI's order and needs no copy."""
+    return np.asarray(np.ravel_multi_index(np.nonzero(mask), mask.shape, order="F"))
+
+
 def unmask(values: np.ndarray, mask: np.ndarray, outside: float = np.nan) -> np.ndarray:
     volume = np.full(mask.shape, outside, dtype=values.dtype)
     volume[mask] = values

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from latentbold.errors import InputError
-from latentbold.imaging.images import Grid, grid_of, open_image, resample, stream_volumes
+from latentbold.imaging.images import Grid, grid_of, open_image, resample, stored_positions, stream_volumes
 from latentbold.imaging.smoothing import smoother
 
 
@@ -63,7 +63,7 @@ def read_series(
                 # The first scan already rules out the background, which then takes no memory.
                 if threshold is not None:
                     candidates &= volume > threshold * signals[scan]
-                positions = np.ravel_multi_index(np.nonzero(candidates), grid.shape, order="F")
+                positions = stored_positions(candidates)
                 kept, varies = np.ones(len(positions), bool), np.zeros(len(positions), bool)
             if scan == 0:
                 runs.append(np.empty((len(signals), len(positions)), np.float32))

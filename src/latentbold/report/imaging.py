@@ -87,14 +87,14 @@ def _cluster_text(cluster: pd.Series, summary: pd.Series) -> str:
 
 
 def _inference_note(summary: pd.Series, volumes: int) -> str:
-    direction = "in each direction" if summary["direction"] == "both" else f"in the {summary['direction']} direction"
-    covered = ["both directions"] * (summary["direction"] == "both") + [f"the {volumes} small volumes"] * (volumes > 1)
+    both = summary["direction"] == "both"
+    covered = " and ".join(["both directions"] * both + [f"the {volumes} small volumes"] * (volumes > 1))
+    smoothness = " × ".join(f"{summary[key]:.1f}" for key in ("fwhm_x", "fwhm_y", "fwhm_z"))
     return (
-        f"Clusters (18 neighbours) form at p < {summary['cluster_p']:g} {direction}, |t| > {summary['threshold_t']:.2f}. "
-        f"They survive at a family-wise p of {summary['alpha']:g} by {METHODS[summary['method']]}"
-        f"{', which covers ' + ' and '.join(covered) if covered else ''}. The permutation test used "
-        f"{summary['permutations']} sign flips; the estimated smoothness is "
-        f"{' × '.join(f'{summary[f"fwhm_{axis}"]:.1f}' for axis in 'xyz')} mm."
+        f"Clusters (18 neighbours) form at p < {summary['cluster_p']:g}, |t| > {summary['threshold_t']:.2f}, in "
+        f"{'each' if both else 'the ' + summary['direction']} direction. They survive at a family-wise p of "
+        f"{summary['alpha']:g} by {METHODS[summary['method']]}{', which covers ' + covered if covered else ''}. "
+        f"The permutation test used {summary['permutations']} sign flips; the estimated smoothness is {smoothness} mm."
     )
 
 

@@ -13,7 +13,7 @@ from scipy import ndimage
 from latentbold.config.bold import Bold
 from latentbold.imaging.confounds import MOTION, framewise_displacement
 from latentbold.imaging.design import cosines
-from latentbold.imaging.images import Grid, write_image
+from latentbold.imaging.images import Grid, stored_positions, write_image
 from latentbold.imaging.names import describe_dataset
 from latentbold.imaging.smoothing import smoother
 from latentbold.results import write_result
@@ -49,7 +49,7 @@ class Head:
         smooth, shape = smoother(self.grid, fwhm), self.grid.shape
         impulse = np.zeros(shape, np.float32)
         impulse[tuple(length // 2 for length in shape)] = 1
-        positions = np.ravel_multi_index(np.nonzero(self.mask), shape, order="F")
+        positions = stored_positions(self.mask)
         fields = np.empty((count, len(positions)), np.float32)
         for index in range(count):
             fields[index] = smooth(rng.standard_normal(shape[::-1], np.float32).T).ravel(order="F")[positions]
@@ -66,7 +66,7 @@ def scans(head: Head, evoked: np.ndarray, motion: np.ndarray, bold: Bold, rng: n
     places[np.abs(places) < 1e-6] = 0  # the blobs' far tails would be slow subnormal numbers
     innovations, rho = head.fields(count + 1, bold.noise_fwhm, rng), bold.autocorrelation
     volumes, noise = np.zeros((*head.grid.shape, count), np.int16, order="F"), innovations[-1]
-    positions = np.ravel_multi_index(np.nonzero(head.mask), head.grid.shape, order="F")
+    positions = stored_positions(head.mask)
     for scan, volume in enumerate(volumes.reshape(-1, count, order="F").T):
         noise = rho * noise + (1 - rho**2) ** 0.5 * innovations[scan]
         percent = courses[scan] @ places + bold.noise * noise
