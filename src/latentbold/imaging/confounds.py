@@ -20,7 +20,7 @@ _FMRIPREP_HIGH_PASS = 128
 def read_confounds(path: Path) -> pd.DataFrame:
     """The table as fMRIPrep wrote it, indexed by the file's row numbers. It is too wide for the forgiving reader."""
     try:
-        table = pd.read_csv(path, sep="\t", encoding="utf-8-sig")
+        table = pd.read_csv(path, sep="\t", encoding="utf-8-sig", index_col=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the confounds {path} as a tab-separated table: {error}") from None
     table.index += 2

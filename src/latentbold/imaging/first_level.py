@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg, special
 
 from latentbold.errors import InputError
+from latentbold.imaging.banded import Banded
 from latentbold.imaging.design import Decomposition, Design, residual_df
 from latentbold.imaging.noise import reml, whitening_matrices
 from latentbold.imaging.random_field import estimate_fwhm, sampled_images
@@ -90,15 +91,6 @@ def _pooled_covariances(series: Series, designs: Sequence[Design]) -> tuple[list
     raise InputError("The model explains the data perfectly, so their noise cannot be estimated.")
 
 
-def _banded_product(matrix: np.ndarray, reach: int, values: np.ndarray) -> np.ndarray:
-    """`matrix @ values` for a band of half-width `reach`, at a cost linear in the run's length."""
-    product = np.empty_like(values)
-    for start in range(0, len(matrix), 32):
-        rows, columns = slice(start, start + 32), slice(max(start - reach, 0), start + 32 + reach)
-        np.matmul(matrix[rows, columns], values[columns], out=product[rows])
-    return product
-
-
 def fit_glm(series: Series, designs: Sequence[Design], *, ar1: bool = True) -> Fit:
     """Fit one design per run. The series is left as it is, so call this once for each model."""
     scans = [len(run) for run in series.runs]
@@ -109,13 +101,13 @@ def fit_glm(series: Series, designs: Sequence[Design], *, ar1: bool = True) -> F
         whitening = whitening_matrices(hyperparameters, scans)
     parts = [Decomposition.of(design, matrix) for design, matrix in zip(designs, whitening, strict=True)]
     spans = [np.hstack([part.basis, design.drift]).T for part, design in zip(parts, designs, strict=True)]
-    reaches = [max(linalg.bandwidth(matrix)) for matrix in whitening]
+    bands = [Banded(matrix) for matrix in whitening]
     solvers = [part.to_betas for part in parts]
     count = series.runs[0].shape[1]
     betas, squares = [np.empty((len(solver), count), np.float32) for solver in solvers], np.zeros(count)
     for voxels, runs in _blocks(series):
         for index, run in enumerate(runs):
-            whitened = _banded_product(whitening[index], reaches[index], run)
+            whitened = bands[index] @ run
             coordinates = spans[index] @ whitened
             betas[index][:, voxels] = solvers[index] @ coordinates[: solvers[index].shape[1]]
             squares[voxels] += _squares(whitened) - _squares(coordinates)

@@ -12,7 +12,7 @@ import numpy as np
 from latentbold.imaging.clusters import Lattice
 
 # One block of products stays in the processor's cache.
-_FLIPS_AT_ONCE = 50
+_FLIPS_AT_ONCE = 100
 _VOXELS_AT_ONCE = 1024
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import ndtr
 
+from latentbold.imaging.banded import Banded
 from latentbold.imaging.images import Grid
 
 
@@ -24,11 +25,11 @@ def smoother(grid: Grid, fwhm: float) -> Callable[[np.ndarray], np.ndarray]:
     if not fwhm:
         return lambda volume: volume
     x, y, z = (_axis_matrix(length, fwhm / zoom) for length, zoom in zip(grid.shape, grid.zooms, strict=True))
-    x, y, z = (matrix.astype(np.float32) for matrix in (x, y, z / z.sum(axis=1, keepdims=True)))
+    across, along, up = (Banded(m.astype(np.float32)) for m in (x, y, z / z.sum(axis=1, keepdims=True)))
 
     def smooth(volume: np.ndarray) -> np.ndarray:
-        slices = volume.T  # contiguous for a volume in NIfTI's order
-        slices = y @ (slices.reshape(-1, len(x)) @ x).reshape(slices.shape)
-        return (z @ slices.reshape(len(z), -1)).reshape(slices.shape).T
+        shape = volume.T.shape  # the transpose is contiguous for a volume in NIfTI's order
+        slices = along @ (across @ volume.T.reshape(-1, len(x)).T).T.reshape(shape)
+        return (up @ slices.reshape(len(z), -1)).reshape(shape).T
 
     return smooth
