@@ -3,15 +3,27 @@
 
 include: "rules/setup.smk"
 include: "rules/data.smk"
+include: "rules/models.smk"
+
+
+if study.simulate:
+
+    include: "rules/simulate.smk"
+
+
+include: "rules/checks.smk"
+include: "rules/accuracy.smk"
 include: "rules/mixed.smk"
 include: "rules/traits.smk"
 include: "rules/imaging.smk"
 include: "rules/timecourse.smk"
+include: "rules/report.smk"
 
 
 rule all:
     default_target: True
     input:
+        rules.report.output,
         BEHAVIOR + IMAGING + FIGURES,
 
 

@@ -1,5 +1,6 @@
 # Users' tables, checked before any job starts and then written once in our own form.
-from latentbold.links import models_named
+from latentbold.links import models_named, require_linked
+from latentbold.simulate.behavior import placeholder_tables
 from latentbold.tables.prepare import prepare
 from latentbold.tables.sources import local_path
 
@@ -7,23 +8,47 @@ with plain_errors():
     given = {"trials": study.data.trials, "participants": study.data.participants}
     given |= {f"tables/{name}": table.file for name, table in study.data.tables.items()}
     SOURCES = {name: local_path(source) for name, source in given.items() if source}
+    stand_ins = placeholder_tables(study.simulate) if study.simulate else {}
+    SOURCES |= {name: RESULTS / f"simulated/{name}.tsv" for name in stand_ins}
     # The prepared tables, for every stage's checks; None where there is nothing to check.
-    TABLES = prepare(study.data, SOURCES) if SOURCES and CHECKING else None
+    TABLES = prepare(study.data, SOURCES | stand_ins) if SOURCES and CHECKING else None
 
 DATA = sorted({*SOURCES, "participants"}) if SOURCES else []
 BEHAVIOR += [RESULTS / f"data/{name}.tsv" for name in DATA]
 
 
+# The columns that the models will offer.
+LINKED = []
+
+
+def links(table, texts):
+    with plain_errors():
+        require_linked(texts if CHECKING else (), study.models, LINKED)
+    return [RESULTS / f"links/{model}/{table}.tsv" for model in models_named(texts, study.models)]
+
+
 def trial_tables(texts=()):
     """The trials, and the models' columns that these expressions use: the paths for `read_linked`."""
-    links = [RESULTS / f"links/{model}/trials.tsv" for model in models_named(texts, study.models)]
-    return [RESULTS / "data/trials.tsv", *links]
+    return [RESULTS / "data/trials.tsv", *links("trials", texts)]
 
 
 def participant_tables(texts=()):
     """The participants, and the models' columns that these expressions use: the paths for `read_linked`."""
-    links = [RESULTS / f"links/{model}/participants.tsv" for model in models_named(texts, study.models)]
-    return [RESULTS / "data/participants.tsv", *links]
+    return [RESULTS / "data/participants.tsv", *links("participants", texts)]
+
+
+def row_tables(table, texts=()):
+    """The paths for `read_linked` of an entry of `data.tables`, or with None of the trials."""
+    return [RESULTS / f"data/tables/{table}.tsv"] if table else trial_tables(texts)
+
+
+def table_to_check(table):
+    """That table for the checks, or None if only a job will make it."""
+    if table and table not in study.data.tables:
+        raise unknown("entry of data.tables", table, study.data.tables)
+    if not (table or study.data.trials or study.simulate or study.imaging):
+        raise InputError("this needs trials. Name their file under data.trials.")
+    return TABLES.named().get(f"tables/{table}" if table else "trials") if TABLES else None
 
 
 rule prepare_data:

@@ -1,33 +1,9 @@
 # Linear and logistic mixed models.
-from latentbold.errors import unknown
-from latentbold.mixed.data import design_of, with_participants
+from latentbold.links import with_participants
+from latentbold.mixed.data import design_of
 from latentbold.quantities import available
 
 MIXED_TABLES = ("tests", "estimates", "slopes", "random", "means", "fit")
-
-
-@contextmanager
-def mistakes_in(where):
-    """End a mistake in its message, after the config key that led to it."""
-    with plain_errors():
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"{where}: {error}") from None
-
-
-def row_tables(table, texts=()):
-    """The paths for `read_linked` of an entry of `data.tables`, or with None of the trials."""
-    return [RESULTS / f"data/tables/{table}.tsv"] if table else trial_tables(texts)
-
-
-def table_to_check(table):
-    """That table for the checks, or None if only a job will make it."""
-    if table and table not in study.data.tables:
-        raise unknown("entry of data.tables", table, study.data.tables)
-    if not (table or study.data.trials or study.simulate or study.imaging):
-        raise InputError("this needs trials. Name their file under data.trials.")
-    return TABLES.named().get(f"tables/{table}" if table else "trials") if TABLES else None
 
 
 def check_mixed_model(model):

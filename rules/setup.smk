@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from latentbold.config.study import load_study
-from latentbold.errors import InputError
+from latentbold.errors import InputError, unknown
 from latentbold.fingerprint import fingerprint
 
 ROOT = Path(workflow.basedir)
@@ -24,12 +24,24 @@ def plain_errors():
         sys.exit(1)
 
 
+@contextmanager
+def mistakes_in(where):
+    """End a mistake in its message, after the config key that led to it."""
+    with plain_errors():
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+
+
 with plain_errors():
     study = load_study(workflow.overwrite_configfiles or [ROOT / "config/config.yaml"], workflow.config_settings.config)
 
 RESULTS = study.results
 # Each stage adds its final files to the targets.
 BEHAVIOR, IMAGING, FIGURES = [], [], []
+# How many Stan fits each purpose takes.
+FITS = {"the models": len(study.models)} if study.models else {}
 
 
 def settings(script, **values):

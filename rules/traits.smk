@@ -41,7 +41,9 @@ for _name in TRAITS.mediations:
 rule collect_traits:
     """Give each participant a value of every variable that is analysed."""
     input:
-        participants=participant_tables(TRAITS.expressions() + ["winner.parameters"] * OF_WINNER),
+        participants=list(
+            dict.fromkeys(participant_tables(TRAITS.expressions()) + [RESULTS / "links/winner/participants.tsv"] * OF_WINNER)
+        ),
         **{f"rows_{position}": row_tables(*entry) for position, entry in enumerate(AVERAGED.items())},
     output:
         RESULTS / "traits/values.tsv",

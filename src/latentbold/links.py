@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from latentbold import expressions
-from latentbold.errors import InputError, listing
+from latentbold.errors import InputError, listing, unknown
 from latentbold.results import read_data, read_result
 from latentbold.tables.columns import lookup
 
@@ -15,6 +15,15 @@ def models_named(texts: Iterable[str], models: Collection[str]) -> list[str]:
     """The models, or `winner`, whose columns the expressions use."""
     prefixes = {name.partition(".")[0] for text in texts for name in expressions.names(text) if "." in name}
     return [model for model in ("winner", *models) if model in prefixes and models]
+
+
+def require_linked(texts: Iterable[str], models: Collection[str], offered: Collection[str]) -> None:
+    """Refuse, before any fit, a model's column that no candidate will have."""
+    for text in texts:
+        prefixes = tuple(f"{model}." for model in models_named([text], models))
+        for name in expressions.names(text):
+            if name.startswith(prefixes) and not lookup(name, offered):
+                raise unknown("parameter or latent", name, dict.fromkeys(x for x in offered if x.startswith(prefixes)))
 
 
 def read_linked(paths: Sequence[Path | str], texts: Iterable[str] = ()) -> pd.DataFrame:
@@ -36,3 +45,10 @@ def read_linked(paths: Sequence[Path | str], texts: Iterable[str] = ()) -> pd.Da
         values = link[offered] if "row" in table else link.set_index("subject")[offered].reindex(table["subject"])
         table[offered] = values.to_numpy()
     return table
+
+
+def with_participants(table: pd.DataFrame, participants: pd.DataFrame) -> pd.DataFrame:
+    """The table, plus the participant columns that it lacks."""
+    joined = table.join(participants.set_index("subject").drop(columns=table.columns, errors="ignore"), on="subject")
+    joined.attrs = table.attrs
+    return joined

@@ -13,6 +13,11 @@ LABELS = ("subject", "level", "group", "model", "term", "parameter", "region", "
 FORMULA = r"^(?![-+]?[\d.]+$)(?=[=+\-@'])"
 
 
+def quantity_name(parameter: str, level: object) -> str:
+    """A parameter at a level, as expressions and figures name it."""
+    return parameter if pd.isna(level) else f"{parameter}[{level}]"
+
+
 def _is_text(values: pd.Series) -> bool:
     return values.dtype.kind == "O"
 

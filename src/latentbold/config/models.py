@@ -22,8 +22,10 @@ Range = Annotated[tuple[float, float], AfterValidator(_rising)]
 class Schedule(Settings):
     """How a learning task pays its options."""
 
-    probabilities: list[Probability] = Field(
-        min_length=1, max_length=4, description="Each option's chance of the better outcome at the start of a block."
+    probabilities: list[Probability] | list[str] = Field(
+        min_length=1,
+        description="Each option's chance of the best outcome at the start of a block, or the columns that hold "
+        "those chances for every trial.",
     )
     reverse_every: int = Field(0, ge=0, description="Trials between reversals; 0 keeps the schedule fixed.")
     jitter: int = Field(0, ge=0, description="Each stretch is longer or shorter by up to this many trials.")
@@ -49,8 +51,13 @@ class Task(Settings):
     )
     endowment: float | str | None = Field(None, description="The participant's own units: a number or a column.")
     impact: float | str | None = Field(None, description="Units taken per unit paid: a number or a column.")
+    constants: dict[str, float | str] = Field(
+        {}, description="Further inputs of a model of your own, each a number or a column."
+    )
     reset: Texts = Field([], description="Learning starts afresh for each combination of these columns.")
     offered: Texts = Field([], description="Columns that name the options on offer in a trial, if not all are.")
+    response: str | None = Field(None, description="A continuous column to model, in a task without choices.")
+    cue: str | None = Field(None, description="In a task without choices, the column that names the stimulus shown.")
     outcomes: Range | None = Field(
         None, description="The worst and best possible outcome; values start midway. Left out, read from the data."
     )
@@ -96,4 +103,18 @@ class Recovery(Settings):
     """Parameter recovery of the winner."""
 
     simulations: int = Field(50, ge=2, le=5000, description="Data sets simulated from the estimates and refitted.")
-    draws: int = Field(400, ge=100, le=100_000, description="Kept draws per chain in each refit.")
+    draws: int = Field(500, ge=100, le=100_000, description="Kept draws per chain in each refit.")
+    pooling: int = Field(
+        0, ge=0, le=500, description="Simulated data sets on which to compare hierarchical, individual and pooled fits."
+    )
+
+
+class AccuracyGrid(Settings):
+    """How often a Rescorla-Wagner learner takes the best option, over learning rate and inverse temperature."""
+
+    trials: int = Field(ge=1, le=2000, description="Trials in a block.")
+    schedule: Schedule | None = Field(None, description="The reward schedule; by default the task's.")
+    outcomes: Range | None = Field(None, description="The worst and best outcome; by default the study's, or 0 and 1.")
+    tau: Range = Field((0, 10), description="The range of the inverse temperature.")
+    steps: int = Field(31, ge=3, le=101, description="Grid points along each axis.")
+    show: str | None = Field(None, description="A model, or `winner`, whose participants are drawn on the grid.")

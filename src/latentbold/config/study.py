@@ -12,7 +12,7 @@ from latentbold.config.base import Name, Settings
 from latentbold.config.data import Data
 from latentbold.config.imaging import Imaging
 from latentbold.config.mixed import MixedModel
-from latentbold.config.models import Model, Preset, Recovery, Sampler, Task, Validation
+from latentbold.config.models import AccuracyGrid, Model, Preset, Recovery, Sampler, Task, Validation
 from latentbold.config.simulation import Simulation
 from latentbold.config.timecourse import TimeCourse
 from latentbold.config.traits import Traits
@@ -34,6 +34,7 @@ class Study(Settings):
     sampler: Sampler = Field(default_factory=Sampler, description="Settings of Stan's sampler.")
     validation: Validation = Field(default_factory=Validation, description="Predictive checks of the winner.")
     recovery: Recovery | None = Field(None, description="Parameter recovery of the winner.")
+    accuracy: dict[Name, AccuracyGrid] = Field({}, description="What learning parameters mean under a schedule.")
     traits: Traits | None = Field(None, description="Links between parameters and traits.")
     time_courses: dict[Name, TimeCourse] = Field({}, description="Tests of whether a signal is a prediction error.")
     imaging: Imaging | None = Field(None, description="The fMRI analyses.")

@@ -1,5 +1,6 @@
 """One look for every figure: journal column widths, colours safe for colour blindness, editable text."""
 
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,21 @@ def panels(rows: int = 1, columns: int = 1, width: float = DOUBLE, height: float
     """A figure and its 2-D array of axes; `height` is per row."""
     figure = Figure(figsize=(width, height * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
+
+
+def wrapped_panels(count: int, columns: int = 4, height: float = 1.9, **options: Any) -> Any:
+    """A figure and a flat list of `count` axes, in as many rows as they need."""
+    rows = -(-count // columns)
+    columns = -(-count // rows)
+    figure, axes = panels(rows, columns, min(DOUBLE, max(SINGLE, 2.3 * columns)), height, **options)
+    for unused in axes.ravel()[count:]:
+        unused.remove()
+    return figure, list(axes.ravel()[:count])
+
+
+def wrapped(text: object, width: int = 18) -> str:
+    """A user's name, broken into lines that fit beside an axis."""
+    return textwrap.fill(str(text), width)
 
 
 def save(figure: Figure, paths: Iterable[Path | str], simulated: bool) -> None:

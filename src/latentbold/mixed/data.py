@@ -8,13 +8,6 @@ from latentbold.mixed.design import Design, build_design
 from latentbold.mixed.formula import parse_formula
 
 
-def with_participants(table: pd.DataFrame, participants: pd.DataFrame) -> pd.DataFrame:
-    """The table, plus the participant columns that it lacks."""
-    joined = table.join(participants.set_index("subject").drop(columns=table.columns, errors="ignore"), on="subject")
-    joined.attrs = table.attrs
-    return joined
-
-
 def design_of(model: MixedModel, table: pd.DataFrame) -> Design:
     if model.rows:
         table = table[expressions.select(model.rows, table, "rows")]

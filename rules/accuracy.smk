@@ -1,0 +1,69 @@
+# What the parameters of a learner mean in this task.
+from latentbold.models.schedule import draw_schedule
+
+LEARNER = read_card("rescorla_wagner")
+if study.accuracy:
+    PROGRAMS[LEARNER.family] = LEARNER
+    BEHAVIOR += expand(RESULTS / "accuracy/grids/{name}.tsv", name=study.accuracy)
+    FIGURES += figure("accuracy") + figure("learning_curves")
+
+for name, grid in study.accuracy.items():
+    with mistakes_in(f"accuracy.{name}"):
+        if not (grid.schedule or study.task.schedule):
+            raise InputError("this needs a `schedule`, here or under `task`.")
+        if draw_schedule(grid.schedule or study.task.schedule, 1, 1, np.random.default_rng(0)).shape[2] < 2:
+            raise InputError("the schedule needs at least two options.")
+        if grid.show and grid.show not in ["winner"] * bool(study.models) + list(study.models):
+            raise unknown("model", grid.show, study.models, "show")
+
+
+def grid_settings(wildcards):
+    grid = study.accuracy[wildcards.name]
+    grid = grid.model_copy(update={"schedule": grid.schedule or study.task.schedule, "show": None})
+    return settings("accuracy_grid", grid=grid, task=study.task)
+
+
+rule accuracy_grid:
+    """Simulate learners at each learning rate and inverse temperature."""
+    input:
+        program=RESULTS / f"stan/{LEARNER.family}",
+        trials=[RESULTS / "data/trials.tsv"] if any(card.states for card in CARDS.values()) else [],
+    output:
+        RESULTS / "accuracy/grids/{name}.tsv",
+    params:
+        settings=grid_settings,
+    log:
+        RESULTS / "logs/accuracy/{name}.log",
+    script:
+        "../scripts/accuracy_grid.py"
+
+
+rule learning_curves:
+    """Tabulate what each parameter does on its own."""
+    input:
+        program=RESULTS / f"stan/{LEARNER.family}",
+    output:
+        RESULTS / "accuracy/curves.tsv",
+    params:
+        settings=settings("learning_curves"),
+    log:
+        RESULTS / "logs/learning_curves.log",
+    script:
+        "../scripts/learning_curves.py"
+
+
+rule plot_accuracy:
+    """Draw the grids, with the study's participants on them, and the curves."""
+    input:
+        grids=expand(RESULTS / "accuracy/grids/{name}.tsv", name=study.accuracy),
+        curves=RESULTS / "accuracy/curves.tsv",
+        shown=lambda w: [RESULTS / f"fits/{model_of(x.show)}/subjects.tsv" for x in study.accuracy.values() if x.show],
+    output:
+        grids=figure("accuracy"),
+        curves=figure("learning_curves"),
+    params:
+        settings=settings("plot_accuracy", showing=[name for name, grid in study.accuracy.items() if grid.show]),
+    log:
+        RESULTS / "logs/figures/accuracy.log",
+    script:
+        "../scripts/plot_accuracy.py"

@@ -1,0 +1,112 @@
+# Can the winner be believed? Predictive checks, and recovery from simulated studies.
+import numpy as np
+
+from latentbold.models.schedule import chances, require_simulable
+
+RECOVERY = study.recovery
+PER_JOB = 1 if LARGE else 5
+with plain_errors():
+    for name in PROBLEMS.keys() & POSSIBLE_WINNERS:
+        (require_simulable if RECOVERY else lambda x: chances(x, np.random.default_rng(0)))(PROBLEMS[name])
+
+if study.models:
+    BEHAVIOR += [RESULTS / "validation/summary.tsv"]
+    FIGURES += figure("validation")
+if RECOVERY:
+    BEHAVIOR += [RESULTS / "recovery/parameters.tsv"]
+    FIGURES += figure("recovery")
+    FITS["parameter recovery"] = RECOVERY.simulations
+if RECOVERY and RECOVERY.pooling:
+    BEHAVIOR += [RESULTS / "recovery/pooling.tsv"]
+    FIGURES += figure("pooling")
+    FITS["comparing poolings"] = 3 * RECOVERY.pooling
+
+
+def batch_files(kind, count):
+    """One file per job, named after the simulations in it."""
+    return [RESULTS / f"recovery/batches/{kind}/{i + 1}-{min(i + PER_JOB, count)}.tsv" for i in range(0, count, PER_JOB)]
+
+
+wildcard_constraints:
+    first=r"\d+",
+    last=r"\d+",
+
+
+rule validate_winner:
+    """Replay the task from posterior draws, and compare with the data."""
+    input:
+        unpack(lambda w: model_inputs("winner")),
+    output:
+        summary=RESULTS / "validation/summary.tsv",
+        points=RESULTS / "validation/points.tsv",
+    params:
+        settings=lambda w: model_settings("validate_winner", "winner", replicates=study.validation.replicates),
+    log:
+        RESULTS / "logs/validation.log",
+    script:
+        "../scripts/validate_winner.py"
+
+
+rule refit_simulations:
+    """Simulate the study from the winner and fit it again, several times."""
+    input:
+        unpack(lambda w: model_inputs("winner")),
+    output:
+        RESULTS / "recovery/batches/{kind,parameters|pooling}/{first}-{last}.tsv",
+    params:
+        settings=lambda w: model_settings("refit_simulations", "winner", sampler=study.sampler, draws=RECOVERY.draws),
+    log:
+        RESULTS / "logs/recovery/{kind}_{first}-{last}.log",
+    script:
+        "../scripts/refit_simulations.py"
+
+
+rule summarise_recovery:
+    """Correlate truth with estimate."""
+    input:
+        lambda w: batch_files("parameters", RECOVERY.simulations),
+    output:
+        **{name: RESULTS / f"recovery/{name}.tsv" for name in ("parameters", "differences", "simulations", "trade_offs")},
+    params:
+        settings=settings("summarise_recovery"),
+    log:
+        RESULTS / "logs/recovery/summary.log",
+    script:
+        "../scripts/summarise_recovery.py"
+
+
+rule summarise_pooling:
+    """Compare the errors of hierarchical, individual and pooled estimates."""
+    input:
+        lambda w: batch_files("pooling", RECOVERY.pooling),
+    output:
+        RESULTS / "recovery/pooling.tsv",
+    params:
+        settings=settings("summarise_pooling"),
+    log:
+        RESULTS / "logs/recovery/pooling.log",
+    script:
+        "../scripts/summarise_pooling.py"
+
+
+CHECK_FIGURES = {
+    "validation": ["validation/summary", "validation/points"],
+    "recovery": [f"recovery/{name}" for name in ("parameters", "differences", "simulations", "trade_offs")],
+    "pooling": ["recovery/pooling"],
+}
+
+
+rule plot_check:
+    """Draw one of the checks."""
+    input:
+        lambda w: [RESULTS / f"{table}.tsv" for table in CHECK_FIGURES[w.check]],
+    output:
+        figure("{check}"),
+    wildcard_constraints:
+        check="|".join(CHECK_FIGURES),
+    params:
+        settings=settings("plot_check"),
+    log:
+        RESULTS / "logs/figures/{check}.log",
+    script:
+        "../scripts/plot_check.py"

@@ -1,0 +1,147 @@
+# Choice models: compile, fit, score, rank, and hand the estimates on.
+from latentbold.models.card import read_card
+from latentbold.models.problem import Candidate, bind
+from latentbold.models.program import check_syntax, family_cards, program_files
+
+CANDIDATES = {name: Candidate(name=name, model=x, task=study.task, priors=study.priors) for name, x in study.models.items()}
+PROBLEMS = {}
+with plain_errors():
+    if CANDIDATES and "trials" not in DATA:
+        raise InputError("`models` need trials. Name their file under data.trials.")
+    CARDS = {name: read_card(model.model) for name, model in study.models.items()}
+    PROGRAMS = {card.family: card for card in CARDS.values()}
+    if CHECKING:
+        for card in PROGRAMS.values():
+            check_syntax(card)
+        PROBLEMS = {name: bind(x, TABLES.trials, TABLES.participants) for name, x in CANDIDATES.items()}
+
+FIT_TABLES = ("subjects", "group", "bounds", "diagnostics")
+# Small fits share the cores best as whole jobs; large ones run their chains side by side.
+LARGE = TABLES is not None and TABLES.trials is not None and len(TABLES.trials) > 5000
+POSSIBLE_WINNERS = [study.winner] if study.winner else list(study.models)
+for name, problem in PROBLEMS.items():
+    for alias in [name] + ["winner"] * (name in POSSIBLE_WINNERS):
+        LINKED += [f"{alias}.{x}" for x in (*problem.card.latents, *(slot.name for slot in problem.layout.slots))]
+if study.models:
+    BEHAVIOR += [RESULTS / "comparison/ranking.tsv", *expand(RESULTS / "fits/{m}/{t}.tsv", m=study.models, t=FIT_TABLES)]
+    BEHAVIOR += [RESULTS / f"links/winner/{name}.tsv" for name in ("trials", "participants")]
+    FIGURES += figure("ranking") + figure("parameters")
+
+
+def model_of(name):
+    """The model that a name stands for. Only when the winner itself changes does what uses it run again."""
+    if name != "winner":
+        return name
+    if len(POSSIBLE_WINNERS) == 1:
+        return POSSIBLE_WINNERS[0]
+    return Path(checkpoints.rank_models.get().output.winner).read_text().strip()
+
+
+def model_inputs(name, fitted=True):
+    """The files that `latentbold.models.loading` reads."""
+    model = model_of(name)
+    return {
+        "program": RESULTS / f"stan/{CARDS[model].family}",
+        "trials": RESULTS / "data/trials.tsv",
+        "participants": RESULTS / "data/participants.tsv",
+    } | ({"posterior": RESULTS / f"fits/{model}/posterior.nc"} if fitted else {})
+
+
+def model_settings(script, name, **values):
+    return settings(script, candidate=CANDIDATES[model_of(name)], **values)
+
+
+rule compile_program:
+    """Compile the Stan program of a family of models."""
+    input:
+        lambda w: program_files(PROGRAMS[w.name]),
+    output:
+        RESULTS / "stan/{name}",
+    params:
+        settings=lambda w: settings("compile_program", model=family_cards(PROGRAMS[w.name])[0].reference) | {"seed": 0},
+    priority: 10
+    log:
+        RESULTS / "logs/compile/{name}.log",
+    script:
+        "../scripts/compile_program.py"
+
+
+rule fit_model:
+    """Sample one model's posterior."""
+    input:
+        unpack(lambda w: model_inputs(w.model, fitted=False)),
+    output:
+        posterior=RESULTS / "fits/{model}/posterior.nc",
+        **{name: RESULTS / f"fits/{{model}}/{name}.tsv" for name in FIT_TABLES},
+    params:
+        settings=lambda w: model_settings("fit_model", w.model, sampler=study.sampler),
+    threads: study.sampler.chains if LARGE else 1
+    priority: 5
+    log:
+        RESULTS / "logs/fit/{model}.log",
+    script:
+        "../scripts/fit_model.py"
+
+
+rule score_model:
+    """Compute a model's LOO and WAIC terms."""
+    input:
+        unpack(lambda w: model_inputs(w.model)),
+    output:
+        RESULTS / "fits/{model}/pointwise.tsv",
+    params:
+        settings=lambda w: model_settings("score_model", w.model),
+    priority: 5
+    log:
+        RESULTS / "logs/score/{model}.log",
+    script:
+        "../scripts/score_model.py"
+
+
+checkpoint rank_models:
+    """Rank the models and name the winner."""
+    input:
+        pointwise=expand(RESULTS / "fits/{model}/pointwise.tsv", model=study.models),
+        diagnostics=expand(RESULTS / "fits/{model}/diagnostics.tsv", model=study.models),
+    output:
+        ranking=RESULTS / "comparison/ranking.tsv",
+        winner=RESULTS / "comparison/selected.txt",
+    params:
+        settings=settings("rank_models", models=list(study.models), pinned=study.winner),
+    priority: 5
+    log:
+        RESULTS / "logs/rank_models.log",
+    script:
+        "../scripts/rank_models.py"
+
+
+rule link_model:
+    """Give other analyses a model's latents by trial and its parameters by participant."""
+    input:
+        unpack(lambda w: model_inputs(w.model)),
+    output:
+        trials=RESULTS / "links/{model}/trials.tsv",
+        participants=RESULTS / "links/{model}/participants.tsv",
+    params:
+        settings=lambda w: model_settings("link_model", w.model),
+    priority: 5
+    log:
+        RESULTS / "logs/link/{model}.log",
+    script:
+        "../scripts/link_model.py"
+
+
+rule plot_models:
+    """Draw the ranking, and the winner's parameters."""
+    input:
+        unpack(lambda w: {name: RESULTS / f"fits/{model_of('winner')}/{name}.tsv" for name in ("subjects", "group")}),
+        ranking=RESULTS / "comparison/ranking.tsv",
+    output:
+        ranking=figure("ranking"),
+        parameters=figure("parameters"),
+    params:
+        settings=settings("plot_models"),
+    log:
+        RESULTS / "logs/figures/models.log",
+    script:
+        "../scripts/plot_models.py"

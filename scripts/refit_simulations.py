@@ -1,0 +1,13 @@
+import pandas as pd
+
+from latentbold.config.models import Sampler
+from latentbold.jobs import Job
+from latentbold.models.loading import load_fit
+from latentbold.models.recovery import compare_pooling, recover, refit_sampler
+
+with Job(snakemake) as job:  # type: ignore[name-defined]
+    fitted, kind = load_fit(job), job.wildcards.kind
+    sampler = refit_sampler(job.get("sampler", Sampler), job.settings["draws"])
+    once = recover if kind == "parameters" else compare_pooling
+    numbers = job.progress(range(int(job.wildcards.first), int(job.wildcards.last) + 1))
+    job.write(pd.concat(once(*fitted, sampler, job.rng(kind, n)).assign(simulation=n) for n in numbers), job.output[0])

@@ -1,0 +1,26 @@
+"""A fitted model's columns for other analyses; see `latentbold.links`."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from latentbold.models.draws import Draws, flat
+from latentbold.models.evaluate import latents
+from latentbold.models.problem import Problem
+
+LATENT_DRAWS, FEWEST_DRAWS, BUDGET = 1000, 200, 5_000_000
+
+
+def trial_columns(program: Path, problem: Problem, draws: Draws, name: str) -> pd.DataFrame:
+    """The posterior mean of each latent in each trial."""
+    theta = draws.theta(min(LATENT_DRAWS, max(FEWEST_DRAWS, BUDGET // len(problem.trials))))
+    keys = problem.table[["subject", "row"]].assign(model=problem.candidate.name)
+    return keys.join(latents(program, problem, theta).add_prefix(f"{name}."))
+
+
+def participant_columns(problem: Problem, draws: Draws, name: str) -> pd.DataFrame:
+    """The posterior mean of each participant's parameters."""
+    layout = problem.layout
+    means = flat(draws.values).mean(axis=0)[:, layout.unit_of]
+    columns = {f"{name}.{slot.name}": values for slot, values in zip(layout.slots, means, strict=True)}
+    return pd.DataFrame({"subject": layout.subjects, "model": problem.candidate.name} | columns)

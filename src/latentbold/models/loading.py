@@ -1,0 +1,20 @@
+"""A model as a job receives it from `model_inputs()` and `model_settings()` in the rules."""
+
+from pathlib import Path
+
+from latentbold.jobs import Job
+from latentbold.models.draws import Draws, read_draws
+from latentbold.models.problem import Candidate, Problem, bind
+from latentbold.results import read_data
+
+
+def load_problem(job: Job) -> tuple[Path, Problem]:
+    """The compiled program, and the model bound to the trials."""
+    tables = read_data(job.input.trials), read_data(job.input.participants)
+    return Path(job.input.program), bind(job.get("candidate", Candidate), *tables)
+
+
+def load_fit(job: Job, *, converged: bool = True) -> tuple[Path, Problem, Draws]:
+    """The same, with the posterior."""
+    program, problem = load_problem(job)
+    return program, problem, read_draws(job.input.posterior, problem.layout, converged=converged)

@@ -1,0 +1,92 @@
+"""From model files to a compiled Stan program."""
+
+import hashlib
+import logging
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from latentbold.errors import InputError
+from latentbold.models.card import BUILT_IN, Card, built_in, read_card
+from latentbold.paths import WORKFLOW
+
+ENGINE = WORKFLOW / "stan/engine"
+# Our indices are right by construction. CmdStan's own switch for this would rebuild a file inside its installation.
+MAKE_OPTIONS = {"CXXFLAGS_PROGRAM": "-DSTAN_NO_RANGE_CHECKS"}
+
+
+def family_cards(card: Card) -> list[Card]:
+    """The models that share this one's program."""
+    if card.files[0].parent != BUILT_IN:
+        return [card]
+    return [other for other in map(read_card, built_in()) if other.family == card.family]
+
+
+def program_files(card: Card) -> list[Path]:
+    """Every file that this model's program is made from."""
+    return sorted({*ENGINE.glob("*.stan"), *(file for other in family_cards(card) for file in other.files)})
+
+
+def program_source(card: Card) -> str:
+    """The whole Stan program for this model's family."""
+    import jinja2
+
+    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(ENGINE), trim_blocks=True, lstrip_blocks=True)
+    return templates.get_template("program.stan").render(cards=family_cards(card), learns=bool(card.states))
+
+
+def _cmdstan() -> Path:
+    if "CMDSTAN" not in os.environ:
+        raise InputError("CmdStan is not set up: start the workflow with `./run`, or set CMDSTAN to its folder.")
+    return Path(os.environ["CMDSTAN"])
+
+
+def check_syntax(card: Card) -> None:
+    """Refuse a user's model file that Stan cannot read, with Stan's message on the user's own line."""
+    if card.files[0].parent == BUILT_IN:
+        return
+    own = card.files[0].read_text(encoding="utf-8-sig")
+    inherited = [
+        source for name, source in card.functions.items() if not re.search(rf"\w\s+{name}\s*\([^()]*\)\s*{{", own)
+    ]
+    alone = "\n".join([own, (ENGINE / "helpers.stan").read_text(encoding="utf-8"), *inherited])
+    attempts = {
+        "own.stanfunctions": (alone, card.files[0]),
+        "whole.stan": (program_source(card), "the generated program"),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, (text, shown) in attempts.items():
+            Path(folder, name).write_text(text, encoding="utf-8")
+            command = [str(_cmdstan() / "bin/stanc"), f"--filename-in-msg={shown}", name]
+            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+            if done.returncode:
+                hint = "" if shown == card.files[0] else "\nThe functions that we call must take and return vectors."
+                raise InputError(f"{card.files[0]} does not compile.\n{done.stderr.strip()}{hint}")
+
+
+def compiled(source: str, say: Callable[[str], None] = print) -> Path:
+    """The executable for a program. It is kept in the user's cache, so each program is compiled once."""
+    import platformdirs
+
+    key = hashlib.sha256(f"{source}{_cmdstan()}{MAKE_OPTIONS}{_version()}".encode()).hexdigest()[:20]
+    executable = platformdirs.user_cache_path("latentbold", ensure_exists=True) / f"stan-{key}"
+    if not executable.exists():
+        import cmdstanpy
+
+        say("compiling a Stan program, which takes about a minute, once")
+        cmdstanpy.utils.get_logger().setLevel(logging.WARNING)
+        # Built apart and renamed when whole, so that simultaneous or killed builds do no harm.
+        with tempfile.TemporaryDirectory() as build, tempfile.TemporaryDirectory(dir=executable.parent) as staging:
+            file = Path(build, "program.stan")
+            file.write_text(source, encoding="utf-8")
+            built = cmdstanpy.compile_stan_file(file, stanc_options={"O1": True}, cpp_options=MAKE_OPTIONS)
+            Path(shutil.copy(built, staging)).replace(executable)
+    return executable
+
+
+def _version() -> str:
+    return subprocess.run([_cmdstan() / "bin/stanc", "--version"], capture_output=True, text=True, check=True).stdout
