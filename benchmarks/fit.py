@@ -26,7 +26,7 @@ def _compare(config: str, data_file: str, model: str, oracle: str, warmup: int, 
     sys.path.append(str(ROOT / "tests"))
     import oracles
 
-    study = load_study([ROOT / "config" / config], {"data": {"participants": None, "tables": {}}})
+    study = load_study([ROOT / "config" / config])
     data = study.data.model_copy(update={"tables": {}})
     trials = prepare(data, {"trials": shared(data_file)}).trials
     problem = bind(Candidate(name=model, model=study.models[model], task=study.task, priors=study.priors), trials)
@@ -62,4 +62,9 @@ def static() -> None:
     _compare("feng2023.yaml", "data/feng2023/all_data.csv", "M5", "punishment", 2000, 2000, 3)
 
 
-CASES = {"fit": static}
+def learning() -> None:
+    """Rescorla-Wagner on Cutler's data, against the trial-by-trial program (target 8)."""
+    _compare("cutler2021.yaml", "data/cutler2021/Task_data_trial_by_trial.csv", "one_rate", "learning", 500, 1000, 2)
+
+
+CASES = {"fit": static, "learning": learning}

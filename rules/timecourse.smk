@@ -6,7 +6,7 @@ TIME_COURSE_TABLES = ("verdict", "windows", "course", "subjects", "trials")
 
 
 def check_time_course(test):
-    series, trials = table_to_check(test.series), table_to_check(None)
+    series, trials = table_to_check(test.series), table_to_check(test.table)
     if series is not None:
         available([test.time, test.signal], series.columns, ())
         if trials is not None and available(test.expressions(), trials.columns, study.models):
@@ -22,7 +22,7 @@ for _name, _test in study.time_courses.items():
 
 def time_course_inputs(wildcards):
     test = study.time_courses[wildcards.name]
-    return {"series": row_tables(test.series), "trials": trial_tables(test.expressions())}
+    return {"series": row_tables(test.series), "trials": row_tables(test.table, test.expressions())}
 
 
 rule test_time_course:

@@ -3,8 +3,8 @@
 import numpy as np
 
 
-def _padded(trials, columns, keys=("subject",)):
-    groups = [rows for _, rows in trials.dropna(subset="choice").groupby(list(keys), sort=False, observed=True)]
+def _padded(trials, columns):
+    groups = [rows for _, rows in trials.dropna(subset="choice").groupby("subject", sort=False)]
     longest = max(map(len, groups))
     data = {"N": trials["subject"].nunique(), "T": longest, "n_trials": [len(rows) for rows in groups]}
     for name, values in columns.items():
@@ -20,3 +20,11 @@ def punishment_data(trials):
         "choice": lambda rows: 1 + rows["choice"] // 2,
     }
     return _padded(trials, columns)
+
+
+def learning_data(trials):
+    """Cutler's trials, one row per participant, with a flag where a new block starts."""
+    trials = trials.dropna(subset="choice")
+    trials = trials.assign(fresh=~trials.duplicated(["subject", "agent", "block"]))
+    columns = {"choice": lambda rows: 1 + rows["choice"], "outcome": lambda rows: rows["outcome"]}
+    return _padded(trials, columns | {"fresh": lambda rows: rows["fresh"]})

@@ -12,6 +12,9 @@ class TimeCourse(Settings):
     """A test of whether a signal is observed minus expected, or only what was observed."""
 
     series: Name = Field(description="The entry of `data.tables` that holds the series, one row per sample.")
+    table: Name | None = Field(
+        None, description="The entry of `data.tables` that holds the trials, if not `data.trials`."
+    )
     signal: str = Field("signal", description="The series' column, or an expression.")
     time: str = Field("time", description="Each sample's time in seconds: a column, or such as `volume * 2.51`.")
     onset: str = Field("onset", description="The trial column with the outcome's time, on the same clock.")

@@ -1,0 +1,33 @@
+# Cutler et al. (2021), Nat Commun 12:4440: learning for oneself, another person and no one, in young and older adults.
+seed: 2021
+results: results/cutler2021
+
+data:
+  trials:
+    url: https://raw.githubusercontent.com/SDN-lab/Analysis_PL_ageing/fd9bccd58952206e9c1b4d7a7f379f7d46ee3989/Prosocial_learning_R_code/Task_data_trial_by_trial.csv
+    sha256: 1100a1d07a7969329eb5556a33f24761c638f2e0d390102b6acb0dbee35015f5
+    local: ../shared/data/cutler2021/Task_data_trial_by_trial.csv
+  columns: {subject: ID, trial: trialno}
+  levels:
+    agent: {1: self, 2: other, 3: no one}
+    group: {1: young, 2: older}
+  order: [agent, block, trial]
+  exclude: [201]   # this ID holds two people's rows
+
+mixed_models:
+  accuracy: {formula: choice ~ agent * group + trial + (1 + agent + trial | subject), coding: sum, center: true}
+
+task:
+  options: [0, 1]   # 1 is the better option
+  reset: [agent, block]
+  schedule: {probabilities: [0.25, 0.75]}
+models:
+  one_rate: {model: rescorla_wagner}
+  by_agent: {model: rescorla_wagner, by: {alpha: agent}}
+  by_agent_and_age: {model: rescorla_wagner, by: {alpha: agent}, groups: group}
+# The last two predict equally well, and the study's question is about age.
+winner: by_agent_and_age
+sampler: {chains: 2, warmup: 500, draws: 1000}
+
+accuracy:
+  task: {trials: 16, show: winner}
