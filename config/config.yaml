@@ -11,6 +11,9 @@ data:
   levels: {context: [unidentified, identified]}
   derived: {inequity: dictator - recipient}
 
+mixed_models:
+  punishment: choice ~ inequity * context + (1 + inequity:context | subject)
+
 task: {options: [0, 2, 4, 6], endowment: 6, impact: 2}
 models:
   M1: {model: egocentric}
@@ -20,3 +23,11 @@ models:
   M5: {model: vicarious, by: {eta: context}}
 sampler: {chains: 4, warmup: 500, draws: 750}
 recovery: {simulations: 10}
+
+traits:
+  variables:
+    shift: winner.eta[unidentified] - winner.eta[identified]
+    punishment: {mean: choice, by: context, difference: [identified, unidentified]}
+  correlations: {traits: [empathy, dominance]}
+  mediations:
+    empathy: {predictor: empathy, mediator: shift, outcome: punishment}

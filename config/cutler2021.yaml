@@ -23,10 +23,7 @@ task:
   schedule: {probabilities: [0.25, 0.75]}
 models:
   one_rate: {model: rescorla_wagner}
-  by_agent: {model: rescorla_wagner, by: {alpha: agent}}
-  by_agent_and_age: {model: rescorla_wagner, by: {alpha: agent}, groups: group}
-# The last two predict equally well, and the study's question is about age.
-winner: by_agent_and_age
+  by_agent: {model: rescorla_wagner, by: {alpha: agent}, groups: group}
 sampler: {chains: 2, warmup: 500, draws: 1000}
 
 accuracy:

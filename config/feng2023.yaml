@@ -15,6 +15,30 @@ data:
   levels: {context: {1: unidentified, 2: identified}}
   derived: {inequity: dictator - recipient, run: (trial > 40) + 1}
   order: [trial]
+  tables:
+    ratings:
+      file:
+        url: https://raw.githubusercontent.com/SummerTian00/identifiability-on-third-party-punishment/ed044c9d191b042277ca470fd0c5de5f0adc95e2/behavior/lmm/all_data_post_rating.csv
+        sha256: 925a22d8b0642ba84beeb7661a6d435578ce313f7b6ad2e73f145b17459910fd
+        local: ../shared/data/feng2023/all_data_post_rating.csv
+      columns:
+        subject: subjid
+        dictator: xv   # xd and xv are swapped in this file
+        recipient: xd
+        context: cond
+        valence: val
+        arousal: aro
+        responsibility: resp
+        fairness: fair
+      levels: {context: {1: unidentified, 2: identified}}
+      derived: {inequity: dictator - recipient}
+
+mixed_models:
+  punishment: choice ~ inequity * context + (1 + inequity:context | subject)
+  valence: {table: ratings, formula: "valence ~ inequity * context + (1 + inequity:context | subject)"}
+  arousal: {table: ratings, formula: "arousal ~ inequity * context + (1 + inequity:context | subject)"}
+  responsibility: {table: ratings, formula: "responsibility ~ inequity * context + (1 + inequity:context | subject)"}
+  fairness: {table: ratings, formula: "fairness ~ inequity * context + (1 + inequity:context | subject)"}
 
 task: {options: [0, 2, 4, 6], endowment: 6, impact: 2}
 models:
@@ -26,6 +50,14 @@ models:
 priors: feng2023
 sampler: {chains: 3, warmup: 2000, draws: 2000}
 recovery: {simulations: 50}
+
+traits:
+  variables:
+    shift: winner.eta[unidentified] - winner.eta[identified]
+    punishment: {mean: choice, by: context, difference: [identified, unidentified]}
+  correlations: {traits: [EC, SDO]}
+  mediations:
+    empathy: {predictor: EC, mediator: shift, outcome: punishment}
 
 # The paper's imaging settings. Its scans are not public, so `bids: null` skips the stage; name your own to run it.
 imaging:
