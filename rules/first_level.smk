@@ -8,8 +8,13 @@ REGRESSORS = [text for glm in IMAGES.glms.values() for text in glm.expressions]
 # Columns that the config shapes are taken from the trial table, even where an events file has them too.
 RECODED = [*study.data.columns, *study.data.levels, *study.data.derived, *study.data.missing]
 
+# Before preprocessing, the designs are checked on the raw runs.
+AS_FOUND = raw_scans.as_raw(IMAGES) if IMAGES.preprocessing else IMAGES
+
 with plain_errors():
-    if BOLD:
+    if IMAGES.preprocessing:
+        FOUND = RAW
+    elif BOLD:
         FOUND = simulated_runs(study.simulate.subjects, study.data.exclude)
     else:
         FOUND = find_runs(IMAGES, exclude=study.data.exclude)
@@ -21,7 +26,7 @@ with plain_errors():
             checks.once(
                 repr((IMAGES, study.data, list(study.models))),
                 [*SOURCES.values(), *(path for runs in FOUND.runs.values() for run in runs for path in run.files)],
-                lambda: checks.check_runs(IMAGES, FOUND, checked_trials, RECODED),
+                lambda: checks.check_runs(AS_FOUND, FOUND, checked_trials, RECODED),
             )
 
 SUBJECTS = list(FOUND.runs)
@@ -39,6 +44,9 @@ FIGURES += figure("design") + figure("quality")
 
 def run_files(wildcards):
     """A participant's images and all that describes them."""
+    if IMAGES.preprocessing:
+        events = [run.events for run in FOUND.runs[wildcards.subject]]
+        return [IMAGES.derivatives / f"sub-{wildcards.subject}", *events]
     return [IMAGES.bids] if BOLD else [path for run in FOUND.runs[wildcards.subject] for path in run.files]
 
 

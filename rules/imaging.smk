@@ -20,6 +20,11 @@ if BOLD:
     include: "bold.smk"
 
 
+if IMAGES.preprocessing:
+
+    include: "preprocessing.smk"
+
+
 if IMAGES.glms:
 
     include: "first_level.smk"

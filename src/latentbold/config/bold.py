@@ -4,6 +4,7 @@ from pydantic import Field, model_validator
 
 from latentbold.config.base import Settings
 from latentbold.config.imaging import Point, TermName
+from latentbold.config.preprocessing import Raw
 from latentbold.errors import unknown
 
 
@@ -72,6 +73,7 @@ class Bold(Settings):
     noise_fwhm: float = Field(5, ge=0, le=30, description="Its spatial smoothness in mm.")
     autocorrelation: float = Field(0.3, ge=0, lt=1, description="Its correlation between successive volumes.")
     drift: float = Field(1, ge=0, le=10, description="The size of slow drifts, in percent of the signal.")
+    raw: Raw | None = Field(None, description="Write raw scans and a T1, to be preprocessed; `{}` for the defaults.")
 
     @model_validator(mode="after")
     def _known_phases(self) -> "Bold":

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from latentbold.config.base import Name, Settings, Texts
+from latentbold.config.preprocessing import Preprocessing
 from latentbold.errors import InputError, unknown
 from latentbold.imaging.contrasts import BASIS_SUFFIXES, parse_contrast
 from latentbold.imaging.names import bids_label
@@ -120,7 +121,9 @@ class Scans(Settings):
 
     bids: UserPath | None = Field(None, description="The BIDS data set. An explicit `null` skips all that needs it.")
     derivatives: Annotated[Literal["none"] | UserPath | None, Field(union_mode="left_to_right")] = Field(
-        None, description="fMRIPrep's output folder, or `none` to use the images in `bids` as they are."
+        None,
+        description="fMRIPrep's output folder, or `none` to use the images in `bids` as they are. "
+        "Left out, the raw scans are preprocessed here.",
     )
     select: dict[str, Texts] = Field({}, description="BIDS entities to keep, such as `{task: choice, run: [1, 2]}`.")
     join: dict[str, str] | None = Field(
@@ -247,6 +250,7 @@ class Inference(Settings):
 class Imaging(Scans):
     """The fMRI analyses."""
 
+    preprocessing: Preprocessing | None = Field(None, description="Settings for raw scans, if there is no derivative.")
     glms: dict[Name, Glm] = Field({}, description="First-level models by name.")
     groups: dict[Name, GroupTest] = Field({}, description="Group tests by name.")
     regions: dict[Name, RegionSettings] = Field({}, description="Small volumes, and regions to average, by name.")
@@ -260,6 +264,8 @@ class Imaging(Scans):
     @model_validator(mode="after")
     def _consistent(self) -> "Imaging":
         _distinct_labels(self.glms, "glms")
+        if self.bids and self.glms and not self.derivatives:
+            self.preprocessing = self.preprocessing or Preprocessing()
         if "brain" in self.regions:
             raise ValueError("regions: 'brain' stands for the whole brain, so give this one another name")
         for name, region in self.regions.items():
@@ -290,16 +296,16 @@ class Imaging(Scans):
         """With the simulated scans filled in, if there are any; with `bids: null`, without all that needs it."""
         if simulated and self.bids:
             raise InputError("`simulate.bold` makes the scans: remove it, or remove imaging.bids.")
-        if simulated:
-            derivatives = self.derivatives or results / "simulated/bids/derivatives/fmriprep"
-            return self.model_copy(update={"bids": results / "simulated/bids", "derivatives": derivatives})
-        if self.bids:
-            return self
-        if self.glms and "bids" not in self.model_fields_set:
-            raise InputError("imaging.glms needs imaging.bids, the folder of the BIDS data set.")
+        if simulated or self.bids:
+            made = "preprocessed" if self.preprocessing else "simulated/bids/derivatives/fmriprep"
+            derivatives = self.derivatives or (results / made if self.preprocessing or simulated else None)
+            return self.model_copy(update={"bids": self.bids or results / "simulated/bids", "derivatives": derivatives})
+        if (self.glms or self.preprocessing) and "bids" not in self.model_fields_set:
+            key = "glms" if self.glms else "preprocessing"
+            raise InputError(f"imaging.{key} needs imaging.bids, the folder of the BIDS data set.")
         groups = {k: test for k, test in self.groups.items() if not self.glms or all(map(is_pattern, test.maps))}
         regions = {k: region for k, region in self.regions.items() if groups and region.cluster in (None, *groups)}
-        return self.model_copy(update={"glms": {}, "groups": groups, "regions": regions})
+        return self.model_copy(update={"preprocessing": None, "glms": {}, "groups": groups, "regions": regions})
 
 
 def is_pattern(maps: str) -> bool:

@@ -13,6 +13,7 @@ from latentbold.config.data import Data
 from latentbold.config.imaging import Imaging
 from latentbold.config.mixed import MixedModel
 from latentbold.config.models import AccuracyGrid, Model, Preset, Recovery, Sampler, Task, Validation
+from latentbold.config.preprocessing import Preprocessing
 from latentbold.config.simulation import Simulation
 from latentbold.config.timecourse import TimeCourse
 from latentbold.config.traits import Traits
@@ -49,6 +50,19 @@ class Study(Settings):
             raise ValueError("recovery needs at least one entry under `models`")
         if self.simulate and (self.data.trials or self.data.participants):
             raise ValueError("`simulate` makes the tables: remove it, or remove data.trials and data.participants")
+        return self
+
+    @model_validator(mode="after")
+    def _raw_scans(self) -> "Study":
+        if not self.imaging:
+            return self
+        bold = self.simulate and self.simulate.bold
+        if bold and bold.raw:
+            self.imaging.preprocessing = self.imaging.preprocessing or Preprocessing()
+        elif bold and self.imaging.preprocessing:
+            raise ValueError("imaging.preprocessing needs raw scans: add `raw: {}` to simulate.bold")
+        if self.imaging.preprocessing and self.imaging.derivatives:
+            raise ValueError("imaging.derivatives says that the scans are preprocessed: remove it to preprocess here")
         return self
 
 

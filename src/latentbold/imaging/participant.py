@@ -39,11 +39,15 @@ class Acquisition:
     left_out: str | None
 
 
-def _timing(run: Run, header: Mapping, scans: Scans, volumes: int, notes: list[str]) -> Timing:
-    metadata = run.metadata()
-    tr = metadata.get("RepetitionTime")
+def repetition_time(run: Run) -> float:
+    tr = run.metadata().get("RepetitionTime")
     if not isinstance(tr, int | float) or not 0 < tr < 100:
         raise InputError(f"{run.bold} needs RepetitionTime, in seconds, in a JSON sidecar; found {tr!r}.")
+    return tr
+
+
+def _timing(run: Run, header: Mapping, scans: Scans, volumes: int, notes: list[str]) -> Timing:
+    metadata, tr = run.metadata(), repetition_time(run)
     in_header = float(header["pixdim"][4]) / {16: 1e3, 24: 1e6}.get(int(header["xyzt_units"]) & 56, 1)
     if abs(in_header - tr) > 1e-3:
         notes.append(f"The header gives a TR of {in_header:g} s; the sidecar's {tr:g} s was used.")

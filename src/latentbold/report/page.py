@@ -8,10 +8,10 @@ import pandas as pd
 
 from latentbold.config.study import Study
 from latentbold.links import models_named
-from latentbold.report import checks, data, imaging, mixed, models, timecourse, traits
+from latentbold.report import checks, data, imaging, mixed, models, preprocessing, timecourse, traits
 from latentbold.report.section import Section
 
-STAGES = (data, mixed, models, checks, traits, imaging, timecourse)
+STAGES = (data, mixed, models, checks, traits, preprocessing, imaging, timecourse)
 MOST_ROWS = 200
 
 

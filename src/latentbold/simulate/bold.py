@@ -16,9 +16,11 @@ from latentbold.imaging.design import cosines
 from latentbold.imaging.images import Grid, stored_positions, write_image
 from latentbold.imaging.names import describe_dataset
 from latentbold.imaging.smoothing import smoother
+from latentbold.preprocessing.template import SPACE
 from latentbold.results import write_result
 from latentbold.simulate.bold_anatomy import template
-from latentbold.simulate.bold_events import SPACE, TASK, responses, timed_events
+from latentbold.simulate.bold_events import TASK, responses, timed_events
+from latentbold.simulate.raw import Scanner
 
 _DRIFTS = 3
 _MOTION_STEP = np.repeat([0.015, 0.0003], 3)  # mm and radians per volume
@@ -81,7 +83,8 @@ def _write_json(path: Path, content: dict[str, Any]) -> None:
 def start_dataset(root: Path, subjects: list[str], bold: Bold) -> None:
     """The files at the top of the data set and of its derivatives."""
     describe_dataset(root, "Simulated study", "raw")
-    describe_dataset(root / "derivatives/fmriprep", "Simulated study, as if preprocessed", "derivative")
+    if not bold.raw:
+        describe_dataset(root / "derivatives/fmriprep", "Simulated study, as if preprocessed", "derivative")
     _write_json(root / f"task-{TASK}_bold.json", {"TaskName": TASK, "RepetitionTime": bold.tr})
     write_result(pd.DataFrame({"participant_id": [f"sub-{x}" for x in subjects]}), root / "participants.tsv", True)
 
@@ -92,15 +95,23 @@ def write_participant(
     """One participant's runs. `weights` holds the size of each trial's response, per effect."""
     subject = trials["subject"].iloc[0]
     raw, derived = (folder / f"sub-{subject}/func" for folder in (root, root / "derivatives/fmriprep"))
-    for folder in (raw, derived):
-        folder.mkdir(parents=True, exist_ok=True)
+    raw.mkdir(parents=True, exist_ok=True)
+    scanner = Scanner(root, subject, bold, rng) if bold.raw else None
+    if scanner:
+        scanner.write_anatomy()
     restlessness = rng.lognormal(0, 0.4)
     for run, own in trials.groupby("run"):
         stem = f"sub-{subject}_task-{TASK}_run-{run}"
         events, timing = timed_events(own, bold, rng)
         steps = rng.standard_t(5, (timing.scans, len(MOTION))) * _MOTION_STEP * restlessness
         motion = pd.DataFrame(steps.cumsum(axis=0), columns=MOTION)
-        volumes = scans(head, responses(events, weights.loc[own.index], bold, timing), motion.to_numpy(), bold, rng)
+        traces = motion.to_numpy() * (not scanner)  # in raw scans the head itself moves
+        volumes = scans(head, responses(events, weights.loc[own.index], bold, timing), traces, bold, rng)
+        write_result(events, raw / f"{stem}_events.tsv", True)
+        if scanner:
+            changes = volumes[head.mask] / head.baseline[:, None] - 1
+            scanner.write_run(stem, changes, head.mask, head.grid, motion.to_numpy(), timing.sampled_at)
+            continue
         image = derived / f"{stem}_space-{SPACE}_desc-preproc_bold.nii.gz"
         write_image(image, volumes, head.grid, "simulated", tr=bold.tr)
         write_image(derived / f"{stem}_space-{SPACE}_desc-brain_mask.nii.gz", head.mask, head.grid, "simulated")
@@ -108,7 +119,6 @@ def write_participant(
         _write_json(image.with_name(image.name.replace(".nii.gz", ".json")), sidecar)
         confounds = motion.assign(framewise_displacement=framewise_displacement(motion))
         write_result(confounds, derived / f"{stem}_desc-confounds_timeseries.tsv")
-        write_result(events, raw / f"{stem}_events.tsv", True)
         # The scans need no preprocessing, so the raw image is the same file.
         (raw / f"{stem}_bold.nii.gz").symlink_to(os.path.relpath(image, raw))
 

@@ -1,0 +1,15 @@
+from pathlib import Path
+
+import pandas as pd
+
+from latentbold.figures.preprocessing import overview
+from latentbold.imaging.names import describe_dataset
+from latentbold.jobs import Job
+from latentbold.results import read_result
+
+with Job(snakemake) as job:  # type: ignore[name-defined]
+    checks, runs = (pd.concat(map(read_result, paths)) for paths in (job.input.registration, job.input.runs))
+    describe_dataset(Path(job.output.description).parent, "Preprocessed scans", "derivative")
+    job.write(checks, job.output.registration)
+    job.write(runs, job.output.runs)
+    job.save(overview(checks, runs), job.output.figure)
