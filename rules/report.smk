@@ -1,7 +1,7 @@
 # One page that states the findings.
 if CHECKING and FITS:
     counts = ", ".join(f"{count} for {purpose}" for purpose, count in FITS.items())
-    print(f"This config takes {sum(FITS.values())} Stan fits in all: {counts}.", file=sys.stderr)
+    print(f"Stan fits that this config takes, {sum(FITS.values())} in all: {counts}.", file=sys.stderr)
 
 
 rule report:

@@ -89,7 +89,7 @@ def cells(
             "step_start": starts,
             "chance": [] if chance is None else chance[rows[first]].T,
             "feedback": cell.feedback.astype(int) if replay else [],
-            "outcomes": problem.outcomes or (0, 1),
+            "outcomes": list(problem.outcomes or (0, 1)),
         }
     of_trial = np.full(len(trials), -1)
     of_trial[rows] = place

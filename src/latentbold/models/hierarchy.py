@@ -112,7 +112,7 @@ def no_hierarchy(n_given: int) -> dict[str, Any]:
     empty = ("mean_basis", "mean_of", "scale_of", "lowest", "width", "information", "pull")
     nothing = sparse.csr_array((0, 0))
     return (
-        {"n_given": n_given, "warp": [[], [], []], **dict.fromkeys(zero, 0), **dict.fromkeys(empty, ())}
+        {"n_given": n_given, "warp": [[], [], []], **dict.fromkeys(zero, 0), **{name: [] for name in empty}}
         | _sparse("basis", nothing)
         | _sparse("mixing", nothing)
     )

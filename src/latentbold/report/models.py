@@ -113,7 +113,7 @@ def _parameters(study: Study, winner: str) -> Section:
         )
     if len(constant := subjects.loc[~subjects["responses_vary"], "subject"].unique()):
         section.cautions.append(
-            f"The response of {listing(constant)} never varies, so those estimates rest largely on the group or the prior."
+            f"The response of {listing(constant)} never varies, so the group or the prior decides much there."
         )
     section.figures["parameters"] = "Participants' posterior means, and the group's estimate with its 95% HDI."
     section.tables["Group estimates and differences"] = group

@@ -37,6 +37,8 @@ def read_cells(path: Path | str) -> pd.DataFrame:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB. Drop the unused columns.")
     rows, separator = (_sheet(path), "") if path.suffix.lower() in SPREADSHEETS else _delimited(path)
+    width = max(map(len, rows), default=0)
+    rows = [row + [""] * (width - len(row)) if len(row) < width else row for row in rows]
     cells = pd.DataFrame(rows, index=np.arange(1, len(rows) + 1), dtype=object)
     cells = cells.apply(lambda values: _each(values, lambda cell: cell.strip() or np.nan))
     cells = cells.dropna(how="all").dropna(how="all", axis="columns")
@@ -60,7 +62,10 @@ def _sheet(path: Path) -> list[list[str]]:
 
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except CalamineError as error:
         raise InputError(f"{path} is not a readable spreadsheet ({error}). Save it again as .xlsx or CSV.") from None
     filled = {name: rows for name, rows in sheets.items() if rows}

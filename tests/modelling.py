@@ -1,0 +1,69 @@
+"""Small studies and shortcuts for the tests of the choice models."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from latentbold.config.simulation import Simulation
+from latentbold.models.card import read_card
+from latentbold.models.cells import Job, cells
+from latentbold.models.hierarchy import Geometry, hierarchy_data
+from latentbold.models.problem import Candidate, bind
+from latentbold.models.program import compiled, program_source
+from latentbold.simulate.designs import design
+
+PUNISHMENT = {"options": [0, 2, 4, 6], "endowment": 6, "impact": 2}
+M5 = {"model": "vicarious", "by": {"eta": "context"}}
+
+
+@cache
+def program(model):
+    return compiled(program_source(read_card(model)))
+
+
+def problem_of(table, model, task, priors="default"):
+    return bind(Candidate(name="m", model=model, task=task, priors=priors), table.assign(row=table.index + 2))
+
+
+def punishment_trials(participants=4, runs=1, seed=0):
+    return design(Simulation(participants=participants, runs=runs), np.random.default_rng(seed)).trials
+
+
+def learning_trials(participants=3, blocks=4, trials=12, options=2, seed=0):
+    """Random choices and outcomes, with missed trials and blocks that alternate between two agents."""
+    rng = np.random.default_rng(seed)
+    subject, block, trial = np.indices((participants, blocks, trials)).reshape(3, -1)
+    table = pd.DataFrame({"subject": [f"s{x}" for x in subject], "block": block, "trial": trial})
+    table["agent"] = np.where(block % 2, "other", "self")
+    table["choice"] = np.where(rng.random(len(table)) < 0.1, np.nan, rng.integers(options, size=len(table)))
+    table["outcome"] = np.where(table["choice"].isna(), np.nan, rng.integers(2, size=len(table)))
+    return table
+
+
+def random_values(problem, rng):
+    """Parameters by slot and unit, well inside their bounds."""
+    return problem.layout.natural(rng.normal(-0.3, 0.5, (len(problem.layout.slots), problem.layout.n_units)))
+
+
+def named(problem, values, subject):
+    """One participant's parameters by name, fixed ones included."""
+    layout = problem.layout
+    own = values[:, layout.unit_of[layout.subjects.index(subject)]]
+    return layout.fixed | {slot.name: value for slot, value in zip(layout.slots, own, strict=True)}
+
+
+def non_centred(layout):
+    guess = Geometry.guess(np.zeros((len(layout.slots), 1)), layout.n_units)
+    return Geometry(0 * guess.information, guess.pull, guess.mixing, guess.warp)
+
+
+def log_density(problem, point, geometry=None):
+    """The sampler's own log density and gradient at one point."""
+    import cmdstanpy
+
+    data = cells(problem, problem.trials, Job.SAMPLE, counts=True).data
+    data |= hierarchy_data(problem, geometry or non_centred(problem.layout))
+    model = cmdstanpy.CmdStanModel(exe_file=program(problem.card.reference))
+    found = model.log_prob({"given": [], "mu": [], "sigma": []} | point, data, sig_figs=15).iloc[0].to_numpy()
+    return found[0], found[1:]

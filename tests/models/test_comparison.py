@@ -1,0 +1,38 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from latentbold.errors import InputError
+from latentbold.models.comparison import criteria, rank
+
+
+def test_loo_of_a_normal_mean_equals_the_exact_one():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=30)
+    log_lik = stats.norm.logpdf(y, rng.normal(y.mean(), 30**-0.5, (20_000, 1)))
+    exact = stats.norm.logpdf(y, (y.sum() - y) / 29, np.sqrt(1 + 1 / 29))
+    found = criteria(np.column_stack([log_lik, np.full(20_000, np.log(0.5))]))
+    np.testing.assert_allclose(found["elpd_loo"], [*exact, np.log(0.5)], atol=0.01)
+    np.testing.assert_allclose(found["elpd_waic"], [*exact, np.log(0.5)], atol=0.01)
+    assert found["pareto_k"].max() < 0.5
+
+
+def scores(chances):
+    table = pd.DataFrame({"subject": "1", "row": range(len(chances)), "p_loo": 0.0, "pareto_k": 0.1})
+    table["elpd_loo"] = table["elpd_waic"] = np.log(chances)
+    return pd.concat([table.assign(unit="trial"), table.assign(unit="subject")], ignore_index=True)
+
+
+def test_weights_have_their_closed_forms():
+    # Stacking maximises 3 log(0.2 + 0.6 w) + 2 log(0.8 - 0.6 w), at w = 2/3.
+    ranking = rank({"b": scores([0.2, 0.2, 0.2, 0.8, 0.8]), "a": scores([0.8, 0.8, 0.8, 0.2, 0.2])})[:2]
+    assert ranking["model"].tolist() == ["a", "b"]
+    np.testing.assert_allclose(ranking["looic_difference"], [0, 2 * np.log(4)])
+    np.testing.assert_allclose(ranking["looic_weight"], [0.8, 0.2])
+    np.testing.assert_allclose(ranking["stacking_weight"], [2 / 3, 1 / 3], atol=1e-3)
+
+
+def test_models_of_different_trials_are_not_compared():
+    with pytest.raises(InputError, match="different trials"):
+        rank({"a": scores([0.5, 0.5]), "b": scores([0.5, 0.5, 0.5])})

@@ -1,0 +1,132 @@
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from modelling import M5, PUNISHMENT, problem_of, program, punishment_trials
+
+from latentbold.config.models import Sampler
+from latentbold.config.study import load_study
+from latentbold.errors import InputError
+from latentbold.models import evaluate
+from latentbold.models.comparison import pointwise
+from latentbold.models.draws import flat, read_draws, write_draws
+from latentbold.models.estimates import bounds_table, group_table, subject_table
+from latentbold.models.problem import Candidate, bind
+from latentbold.models.recovery import simulate_study
+from latentbold.models.sampling import fit
+from latentbold.models.validation import validate
+from latentbold.paths import WORKFLOW
+from latentbold.tables.prepare import prepare
+
+SHORT = Sampler(chains=2, warmup=150, draws=200, retries=0)
+
+
+def simulated(model, values, trials):
+    problem = problem_of(trials, model, PUNISHMENT)
+    truth = np.broadcast_to(np.array(values, float).T, (problem.layout.n_units, len(values))).T
+    return simulate_study(program("vicarious"), problem, truth, np.random.default_rng(0))
+
+
+def run(problem, sampler=SHORT, **options):
+    return fit(program("vicarious"), problem, sampler, np.random.default_rng(1), **options)
+
+
+def test_posterior_equals_numerical_integration():
+    model = {"model": "vicarious", "fixed": {"eta": 1}, "pooling": "pooled"}
+    problem = simulated(model, [0.8, 0.6], punishment_trials(3))
+    # The default prior is flat over the bounds.
+    grid = np.stack(np.meshgrid(np.linspace(0.3, 2, 120), np.linspace(0.1, 1.5, 120))).reshape(2, -1).T
+    log_lik = evaluate.unit_log_likelihood(program("vicarious"), problem, problem.layout.theta(grid[..., None]))[:, 0]
+    weights = np.exp(log_lik - log_lik.max())
+    mean = np.average(grid, axis=0, weights=weights)
+    sd = np.sqrt(np.average((grid - mean) ** 2, axis=0, weights=weights))
+    found = run(problem, Sampler(draws=2000))
+    assert found.diagnostics["converged"]
+    np.testing.assert_allclose(flat(found.draws.values).mean(axis=0)[:, 0], mean, atol=0.07 * sd.min())
+    np.testing.assert_allclose(flat(found.draws.values).std(axis=0)[:, 0], sd, rtol=0.07)
+
+
+def test_a_failed_fit_is_retried_more_strictly_and_is_not_read_as_good(tmp_path):
+    problem, said = simulated(M5, [0.8, 4, 2, 1], punishment_trials()), []
+    found = run(problem, Sampler(chains=2, warmup=100, draws=100, retries=1), say=said.append)
+    assert "again with" in said[0]
+    assert (found.diagnostics["attempts"], found.diagnostics["draws"], found.diagnostics["converged"]) == (
+        2,
+        200,
+        False,
+    )
+    write_draws(found.draws, tmp_path / "p.nc", {"model": "m", "problem": found.diagnostics["problem"]})
+    with pytest.raises(InputError, match="m did not converge"):
+        read_draws(tmp_path / "p.nc", problem.layout)
+    again = read_draws(tmp_path / "p.nc", problem.layout, converged=False)
+    np.testing.assert_allclose(again.values, found.draws.values, atol=1e-5)
+    with xr.open_datatree(tmp_path / "p.nc") as tree:
+        eta = tree["posterior"]["eta"].sel(eta_level="identified", subject="03")
+        np.testing.assert_allclose(eta, found.draws.values[:, :, 2, 2], rtol=1e-6)
+
+
+def test_the_number_of_cores_changes_nothing():
+    problem = simulated(M5, [0.8, 4, 2, 1], punishment_trials())
+    np.testing.assert_array_equal(run(problem).draws.component, run(problem, threads=2).draws.component)
+
+
+def test_gaps_in_the_data_are_fitted_and_flagged():
+    trials = punishment_trials(6)
+    trials = trials[(trials["subject"] != "02") | (trials["context"] == "identified")].reset_index(drop=True)
+    problem = simulated(M5 | {"bounds": {"lambda": [0, 0.5]}}, [0.8, 4, 2, 2], trials)
+    never = (trials["subject"] == "05").to_numpy()
+    problem.trials.choice[never] = problem.trials.response[never] = 0
+    draws = run(problem).draws
+    table = subject_table(problem, draws)
+    assert table.loc[table["trials"] == 0, ["subject", "level"]].to_numpy().tolist() == [["02", "unidentified"]]
+    assert set(table.loc[~table["responses_vary"], "subject"]) == {"05"}
+    assert bounds_table(draws).dropna(subset="piled_on")["parameter"].tolist() == ["lambda"]
+
+
+def test_planted_differences_between_levels_and_groups_are_found():
+    trials = punishment_trials(12, 2).assign(age=lambda x: np.where(x["subject"] < "07", "older", "young"))
+    delta = np.repeat([0.6, 1.2], 6)
+    problem = simulated(M5 | {"groups": "age"}, [delta, *np.tile([[5], [2], [1.5]], 12)], trials)
+    table = group_table(run(problem).draws).fillna({"level": ""}).set_index(["parameter", "level", "group"])
+    for key, truth in {("delta", "", "young - older"): 0.6, ("eta", "identified - unidentified", "young"): -3}.items():
+        row = table.loc[key]
+        assert row["hdi_low"] < truth < row["hdi_high"]
+        assert row["hdi_low"] * row["hdi_high"] > 0
+
+
+def test_predictive_checks_pass_the_true_model_and_fail_a_wrong_one():
+    truth = [np.linspace(0.2, 1.5, 10), *np.tile([[3], [3], [1.5]], 10)]
+    problem, rng = simulated(M5, truth, punishment_trials(10, 2)), np.random.default_rng(0)
+    pooled = problem_of(problem.table.assign(choice=problem.trials.response), M5 | {"pooling": "pooled"}, PUNISHMENT)
+    right, wrong = (validate(program("vicarious"), x, run(x).draws, 400, rng)["summary"] for x in (problem, pooled))
+    assert right["passed"].all()
+    assert not wrong.set_index("level")["passed"]["subject"]
+
+
+def shipped(config, name, trials):
+    study = load_study([WORKFLOW / "config" / config])
+    table = prepare(study.data.model_copy(update={"tables": {}}), {"trials": trials}).trials
+    problem = bind(Candidate(name=name, model=study.models[name], task=study.task, priors=study.priors), table)
+    return program(problem.card.reference), problem
+
+
+def test_m5_matches_fengs_published_estimates(shared):
+    executable, problem = shipped("feng2023.yaml", "M5", shared / "data/feng2023/all_data.csv")
+    draws = run(problem, Sampler(chains=4, warmup=300, draws=1500, retries=0), threads=2).draws
+    published = pd.read_csv(shared / "reference/feng2023/published_estimates.csv", dtype={"subjid": str})
+    published = published.set_index("subjid").loc[problem.layout.subjects]
+    for ours, theirs in zip(flat(draws.values).mean(axis=0), published.to_numpy().T, strict=True):
+        assert np.corrcoef(ours, theirs)[0, 1] > 0.999
+    scores = pointwise(executable, problem, draws).query("unit == 'trial'")
+    assert -2 * scores["elpd_loo"].sum() == pytest.approx(1715.8, abs=5)
+    assert -2 * scores["elpd_waic"].sum() == pytest.approx(1710.7, abs=5)
+    assert validate(executable, problem, draws, 1000, np.random.default_rng(0))["summary"]["r"].iloc[0] > 0.98
+
+
+def test_zhangs_simulated_choices_are_predicted(shared):
+    executable, problem = shipped("zhang2020.yaml", "rescorla_wagner", shared / "data/zhang2020/simulated_choices.csv")
+    rng = np.random.default_rng(0)
+    summary = validate(executable, problem, fit(executable, problem, SHORT, rng).draws, 400, rng)["summary"]
+    overall = summary.set_index(["scheme", "level"]).loc["one_step", "overall"]
+    assert overall["observed"] == pytest.approx(0.676)
+    assert overall["predicted"] == pytest.approx(0.675, abs=0.01)
