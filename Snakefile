@@ -12,11 +12,14 @@ if study.simulate:
 
 
 include: "rules/checks.smk"
+include: "rules/belief.smk"
+include: "rules/planning.smk"
 include: "rules/accuracy.smk"
 include: "rules/mixed.smk"
 include: "rules/traits.smk"
 include: "rules/imaging.smk"
 include: "rules/timecourse.smk"
+include: "rules/uncertainty.smk"
 include: "rules/report.smk"
 
 

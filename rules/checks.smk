@@ -4,6 +4,7 @@ import numpy as np
 from latentbold.models.schedule import chances, require_simulable
 
 RECOVERY = study.recovery
+RECOVERY_TABLES = ("parameters", "differences", "simulations", "trade_offs")
 PER_JOB = 1 if LARGE else 5
 with plain_errors():
     for name in PROBLEMS.keys() & POSSIBLE_WINNERS:
@@ -11,20 +12,20 @@ with plain_errors():
 
 if study.models:
     BEHAVIOR += [RESULTS / "validation/summary.tsv"]
-    FIGURES += figure("validation")
+    DRAWN["validation"] = ["validation/summary", "validation/points"]
 if RECOVERY:
     BEHAVIOR += [RESULTS / "recovery/parameters.tsv"]
-    FIGURES += figure("recovery")
+    DRAWN["recovery"] = [f"recovery/{name}" for name in RECOVERY_TABLES]
     FITS["parameter recovery"] = RECOVERY.simulations
 if RECOVERY and RECOVERY.pooling:
     BEHAVIOR += [RESULTS / "recovery/pooling.tsv"]
-    FIGURES += figure("pooling")
+    DRAWN["pooling"] = ["recovery/pooling"]
     FITS["comparing poolings"] = 3 * RECOVERY.pooling
 
 
-def batch_files(kind, count):
+def batch_files(folder, count, per_job=PER_JOB):
     """One file per job, named after the simulations in it."""
-    return [RESULTS / f"recovery/batches/{kind}/{i + 1}-{min(i + PER_JOB, count)}.tsv" for i in range(0, count, PER_JOB)]
+    return [RESULTS / f"{folder}/{i + 1}-{min(i + per_job, count)}.tsv" for i in range(0, count, per_job)]
 
 
 wildcard_constraints:
@@ -64,9 +65,9 @@ rule refit_simulations:
 rule summarise_recovery:
     """Correlate truth with estimate."""
     input:
-        lambda w: batch_files("parameters", RECOVERY.simulations),
+        lambda w: batch_files("recovery/batches/parameters", RECOVERY.simulations),
     output:
-        **{name: RESULTS / f"recovery/{name}.tsv" for name in ("parameters", "differences", "simulations", "trade_offs")},
+        **{name: RESULTS / f"recovery/{name}.tsv" for name in RECOVERY_TABLES},
     params:
         settings=settings("summarise_recovery"),
     log:
@@ -78,7 +79,7 @@ rule summarise_recovery:
 rule summarise_pooling:
     """Compare the errors of hierarchical, individual and pooled estimates."""
     input:
-        lambda w: batch_files("pooling", RECOVERY.pooling),
+        lambda w: batch_files("recovery/batches/pooling", RECOVERY.pooling),
     output:
         RESULTS / "recovery/pooling.tsv",
     params:
@@ -87,26 +88,3 @@ rule summarise_pooling:
         RESULTS / "logs/recovery/pooling.log",
     script:
         "../scripts/summarise_pooling.py"
-
-
-CHECK_FIGURES = {
-    "validation": ["validation/summary", "validation/points"],
-    "recovery": [f"recovery/{name}" for name in ("parameters", "differences", "simulations", "trade_offs")],
-    "pooling": ["recovery/pooling"],
-}
-
-
-rule plot_check:
-    """Draw one of the checks."""
-    input:
-        lambda w: [RESULTS / f"{table}.tsv" for table in CHECK_FIGURES[w.check]],
-    output:
-        figure("{check}"),
-    wildcard_constraints:
-        check="|".join(CHECK_FIGURES),
-    params:
-        settings=settings("plot_check"),
-    log:
-        RESULTS / "logs/figures/{check}.log",
-    script:
-        "../scripts/plot_check.py"

@@ -18,6 +18,7 @@ with plain_errors():
 FIT_TABLES = ("subjects", "group", "bounds", "diagnostics")
 # Small fits share the cores best as whole jobs; large ones run their chains side by side.
 LARGE = TABLES is not None and TABLES.trials is not None and len(TABLES.trials) > 5000
+FIT_THREADS = study.sampler.chains if LARGE else 1
 POSSIBLE_WINNERS = [study.winner] if study.winner else list(study.models)
 for name, problem in PROBLEMS.items():
     for alias in [name] + ["winner"] * (name in POSSIBLE_WINNERS):
@@ -75,7 +76,7 @@ rule fit_model:
         **{name: RESULTS / f"fits/{{model}}/{name}.tsv" for name in FIT_TABLES},
     params:
         settings=lambda w: model_settings("fit_model", w.model, sampler=study.sampler),
-    threads: study.sampler.chains if LARGE else 1
+    threads: FIT_THREADS
     priority: 5
     log:
         RESULTS / "logs/fit/{model}.log",
@@ -122,6 +123,7 @@ rule link_model:
     output:
         trials=RESULTS / "links/{model}/trials.tsv",
         participants=RESULTS / "links/{model}/participants.tsv",
+        draws=RESULTS / "links/{model}/draws.tsv",
     params:
         settings=lambda w: model_settings("link_model", w.model),
     priority: 5

@@ -40,6 +40,8 @@ with plain_errors():
 RESULTS = study.results
 # Each stage adds its final files to the targets.
 BEHAVIOR, IMAGING, FIGURES = [], [], []
+# Figures that `plot_checks` draws, with the tables that each is drawn from.
+DRAWN = {}
 # How many Stan fits each purpose takes.
 FITS = {"the models": len(study.models)} if study.models else {}
 

@@ -1,7 +1,7 @@
 # The simulated study's choices. Its scans are in bold.smk.
 from latentbold.simulate.behavior import generator
 
-with plain_errors():
+with mistakes_in("simulate"):
     GENERATOR = generator(study.simulate)[0].card
     PROGRAMS[GENERATOR.family] = GENERATOR
     if CHECKING:
@@ -12,6 +12,7 @@ rule simulate_behavior:
     """Draw participants from a known population, and let a model choose for them."""
     input:
         program=RESULTS / f"stan/{GENERATOR.family}",
+        template=study.simulate.template or [],
     output:
         trials=SOURCES["trials"],
         participants=SOURCES["participants"],

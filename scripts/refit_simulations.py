@@ -9,5 +9,6 @@ with Job(snakemake) as job:  # type: ignore[name-defined]
     fitted, kind = load_fit(job), job.wildcards.kind
     sampler = refit_sampler(job.get("sampler", Sampler), job.settings["draws"])
     once = recover if kind == "parameters" else compare_pooling
-    numbers = job.progress(range(int(job.wildcards.first), int(job.wildcards.last) + 1))
-    job.write(pd.concat(once(*fitted, sampler, job.rng(kind, n)).assign(simulation=n) for n in numbers), job.output[0])
+    job.write(
+        pd.concat(once(*fitted, sampler, job.rng(kind, n)).assign(simulation=n) for n in job.batch()), job.output[0]
+    )

@@ -1,11 +1,9 @@
-import pandas as pd
-
 from latentbold.jobs import Job
 from latentbold.models.recovery import summarise, trade_offs
-from latentbold.results import read_result
+from latentbold.results import read_results
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
-    simulations = pd.concat(map(read_result, job.input), ignore_index=True)
+    simulations = read_results(job.input)
     summary = summarise(simulations)
     job.write(summary[summary["kind"] == "estimate"].drop(columns="kind"), job.output.parameters)
     job.write(summary[summary["kind"] == "difference"].drop(columns="kind"), job.output.differences)

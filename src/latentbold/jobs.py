@@ -67,6 +67,10 @@ class Job:
         """Show a bar once a loop has run for a few seconds."""
         return tqdm(items, self.name, total, leave=False, delay=3, mininterval=1 if sys.stderr.isatty() else 20)
 
+    def batch(self) -> Iterable[int]:
+        """The numbers of this job's simulations, from its wildcards `first` and `last`."""
+        return self.progress(range(int(self.wildcards.first), int(self.wildcards.last) + 1))
+
     def write(self, table: pd.DataFrame, path: Path | str) -> None:
         """Write a result table."""
         write_result(table, path, self.simulated)

@@ -1,6 +1,7 @@
 """The TSV files that the workflow writes and reads back."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -24,7 +25,9 @@ def _is_text(values: pd.Series) -> bool:
 
 def write_result(table: pd.DataFrame, path: Path | str, simulated: bool = False) -> None:
     """Write a table, marked if it comes from simulated data."""
-    table = table.assign(simulated=True) if simulated else table.copy()
+    # The confusion matrix has a column of this name for the model that made the data.
+    mark = "simulated_data" if "simulated" in table and _is_text(table["simulated"]) else "simulated"
+    table = table.assign(**{mark: True}) if simulated else table.copy()
     for name in table:
         if _is_text(table[name]):
             distinct = pd.Series(table[name].dropna().unique(), dtype=object)
@@ -41,6 +44,11 @@ def read_result(path: Path | str, text: tuple[str, ...] = LABELS) -> pd.DataFram
         if isinstance(table[name].dtype, pd.StringDtype):
             table[name] = table[name].str.removeprefix("'")
     return table.rename(columns=lambda name: name.removeprefix("'"))
+
+
+def read_results(paths: Iterable[Path | str]) -> pd.DataFrame:
+    """Several such tables, end to end."""
+    return pd.concat(map(read_result, paths), ignore_index=True)
 
 
 def write_data(table: pd.DataFrame, path: Path | str, simulated: bool = False) -> None:

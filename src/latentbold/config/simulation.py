@@ -1,12 +1,18 @@
-"""The `simulate` section: a study with known truth."""
+"""The sections `simulate` and `planning`: studies with known truth."""
 
-from typing import Literal
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from latentbold.config.base import Settings
 from latentbold.config.bold import Bold
-from latentbold.config.models import Model, Schedule
+from latentbold.config.models import Model, Schedule, Task
+
+Participants = Annotated[int, Field(ge=3, le=5000)]
+Runs = Annotated[int, Field(ge=1, le=100)]
+RunLength = Annotated[int, Field(ge=2, le=1000)]
 
 
 class Distribution(Settings):
@@ -19,15 +25,16 @@ class Distribution(Settings):
     shift_sd: float = Field(0.2, ge=0, le=5, description="SD of a participant's own departure at each level.")
 
 
-class Simulation(Settings):
-    """A simulated study. Every output of it is marked as simulated."""
+class Scenario(Settings):
+    """A task, and the people who will do it."""
 
     design: Literal["punishment", "learning"] = Field(
         "punishment", description="Feng's third-party punishment, or learning which option pays."
     )
-    participants: int = Field(27, ge=3, le=5000, description="Number of participants.")
-    runs: int = Field(2, ge=1, le=100, description="Runs per participant. A punishment run has 40 trials.")
-    trials: int = Field(40, ge=2, le=1000, description="Trials in a run of the learning design.")
+    template: Path | None = Field(
+        None, description="In place of `design`: a table of one run's trials, which needs `task` and `model`."
+    )
+    task: Task | None = Field(None, description="The task of a `template`.")
     schedule: Schedule = Field(
         Schedule(probabilities=[0.75, 0.25]), description="The reward schedule of the learning design."
     )
@@ -39,6 +46,20 @@ class Simulation(Settings):
     population: dict[str, Distribution] = Field(
         {}, description="The distribution of each of its parameters; the default models come with their own."
     )
+
+    @model_validator(mode="after")
+    def _template_is_described(self) -> "Scenario":
+        if self.template and not (self.model and self.task and self.task.options):
+            raise ValueError("a `template` needs a `model`, and a `task` with `options`, beside it")
+        return self
+
+
+class Simulation(Scenario):
+    """A simulated study. Every output of it is marked as simulated."""
+
+    participants: Participants = Field(27, description="Number of participants.")
+    runs: Runs = Field(2, description="Runs per participant. A punishment run has 40 trials.")
+    trials: RunLength = Field(40, description="Trials in a run of the learning design.")
     bold: Bold | None = Field(None, description="Also simulate scans, as a BIDS data set.")
 
     @property
@@ -46,3 +67,24 @@ class Simulation(Settings):
         """The participants' labels."""
         width = max(2, len(str(self.participants)))
         return [f"{number:0{width}d}" for number in range(1, self.participants + 1)]
+
+
+class Planning(Scenario):
+    """Recovery and power before any data, for every combination of the listed sizes."""
+
+    participants: list[Participants] = Field(min_length=1, description="Numbers of participants.")
+    runs: list[Runs] = Field([2], min_length=1, description="Numbers of runs per participant.")
+    trials: list[RunLength] = Field([40], min_length=1, description="Trials in a run of the learning design.")
+    simulations: int = Field(100, ge=2, le=5000, description="Simulated studies of each size.")
+    draws: int = Field(500, ge=100, le=100_000, description="Kept draws per chain in each fit.")
+
+    @property
+    def sizes(self) -> list[tuple[int, int, int]]:
+        """Participants, runs and trials."""
+        trials = self.trials if self.design == "learning" and not self.template else self.trials[:1]
+        return sorted(set(product(self.participants, self.runs, trials)))
+
+    def at(self, participants: int, runs: int, trials: int) -> Simulation:
+        """The study of one size."""
+        scenario = {name: getattr(self, name) for name in Scenario.model_fields}
+        return Simulation(participants=participants, runs=runs, trials=trials, **scenario)

@@ -9,12 +9,13 @@ import yaml
 from pydantic import Field, ValidationError, model_validator
 
 from latentbold.config.base import Name, Settings
+from latentbold.config.belief import CrossValidation, ModelRecovery, Sensitivity, Uncertainty
 from latentbold.config.data import Data
 from latentbold.config.imaging import Imaging
 from latentbold.config.mixed import MixedModel
 from latentbold.config.models import AccuracyGrid, Model, Preset, Recovery, Sampler, Task, Validation
 from latentbold.config.preprocessing import Preprocessing
-from latentbold.config.simulation import Simulation
+from latentbold.config.simulation import Planning, Simulation
 from latentbold.config.timecourse import TimeCourse
 from latentbold.config.traits import Traits
 from latentbold.errors import InputError, unknown
@@ -35,10 +36,15 @@ class Study(Settings):
     sampler: Sampler = Field(default_factory=Sampler, description="Settings of Stan's sampler.")
     validation: Validation = Field(default_factory=Validation, description="Predictive checks of the winner.")
     recovery: Recovery | None = Field(None, description="Parameter recovery of the winner.")
+    model_recovery: ModelRecovery | None = Field(None, description="Whether the ranking finds the true model.")
+    sensitivity: Sensitivity | None = Field(None, description="What other priors would change.")
+    cross_validation: CrossValidation | None = Field(None, description="Exact K-fold ranking over participants.")
+    planning: Planning | None = Field(None, description="Recovery and power of a study that has no data yet.")
     accuracy: dict[Name, AccuracyGrid] = Field({}, description="What learning parameters mean under a schedule.")
     traits: Traits | None = Field(None, description="Links between parameters and traits.")
     time_courses: dict[Name, TimeCourse] = Field({}, description="Tests of whether a signal is a prediction error.")
     imaging: Imaging | None = Field(None, description="The fMRI analyses.")
+    uncertainty: Uncertainty | None = Field(None, description="Whether clusters survive the parameters' uncertainty.")
 
     @model_validator(mode="after")
     def _consistent(self) -> "Study":
@@ -46,8 +52,9 @@ class Study(Settings):
             raise ValueError("models: 'winner' stands for the best model, so give this one another name")
         if self.winner and self.winner not in self.models:
             raise unknown("model", self.winner, self.models, "winner")
-        if self.recovery and not self.models:
-            raise ValueError("recovery needs at least one entry under `models`")
+        for key in ("recovery", "model_recovery", "sensitivity", "cross_validation", "uncertainty"):
+            if getattr(self, key) and not self.models:
+                raise ValueError(f"{key} needs at least one entry under `models`")
         if self.simulate and (self.data.trials or self.data.participants):
             raise ValueError("`simulate` makes the tables: remove it, or remove data.trials and data.participants")
         return self

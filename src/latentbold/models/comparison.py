@@ -66,21 +66,34 @@ def rank(scores: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(units).set_index(["model", "unit"]).reset_index()
 
 
+def rank_folds(folds: pd.DataFrame) -> pd.DataFrame:
+    """The models by exact cross-validation, from each one's `elpd` for each participant."""
+    elpd = folds.pivot(index="subject", columns="model", values="elpd")
+    by_model = folds.groupby("model")
+    extra = {"converged": by_model["converged"].all(), "min_integration_ess": by_model["integration_ess"].min()}
+    return pd.DataFrame(_deviances(elpd, "kfoldic") | extra).sort_values("kfoldic").rename_axis("model").reset_index()
+
+
+def _deviances(elpd: pd.DataFrame, name: str) -> dict[str, pd.Series]:
+    """A criterion and its distance from the best model's, with standard errors, from observations by models."""
+    behind = elpd.rsub(elpd[elpd.sum().idxmax()], axis="index")
+    return {
+        name: -2 * elpd.sum(),
+        f"{name}_se": 2 * np.sqrt(len(elpd) * elpd.var()),
+        f"{name}_difference": 2 * behind.sum(),
+        f"{name}_difference_se": 2 * np.sqrt(len(elpd) * behind.var()),
+    }
+
+
 def _rank(scores: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     loo, waic, p_loo, k = (
         pd.DataFrame({model: table[name].to_numpy() for model, table in scores.items()})
         for name in ("elpd_loo", "elpd_waic", "p_loo", "pareto_k")
     )
 
-    def standard_error(terms: pd.DataFrame) -> pd.Series:
-        return 2 * np.sqrt(len(terms) * terms.var())
-
     table = pd.DataFrame(
         {
-            "looic": -2 * loo.sum(),
-            "looic_se": standard_error(loo),
-            "looic_difference": 2 * (loo.sum().max() - loo.sum()),
-            "looic_difference_se": standard_error(loo.sub(loo[loo.sum().idxmax()], axis="index")),
+            **_deviances(loo, "looic"),
             "p_loo": p_loo.sum(),
             "waic": -2 * waic.sum(),
             "looic_weight": pd.Series(softmax(loo.sum().to_numpy()), loo.columns),

@@ -44,41 +44,41 @@ def subject_table(problem: Problem, draws: Draws) -> pd.DataFrame:
     return table
 
 
-def level_pairs(layout: Layout) -> Iterator[tuple[str, str, int, int]]:
-    """For each two levels of a parameter: its name, 'later - earlier', and those two slots."""
+def slot_quantities(layout: Layout, values: np.ndarray) -> Iterator[tuple[str, str | None, str, np.ndarray]]:
+    """Parameter, level, kind and values of each slot and each difference of two levels. Slots are the first axis."""
+    for slot, own in zip(layout.slots, values, strict=True):
+        yield slot.parameter, slot.level, "estimate", own
     for name, slots in layout.parameters.items():
-        for earlier, later in combinations(slots, 2):
-            yield name, f"{layout.slots[later].level} - {layout.slots[earlier].level}", later, earlier
+        for a, b in combinations(slots, 2):
+            yield name, f"{layout.slots[b].level} - {layout.slots[a].level}", "difference", values[b] - values[a]
 
 
-def group_effects(draws: Draws) -> pd.DataFrame:
-    """Each group-level quantity with its `draws`, and the participants' posterior means behind it as `samples`."""
-    layout, values = draws.layout, flat(draws.group_values)
-    means = flat(draws.values).mean(axis=0)[:, layout.unit_of]
-    within = [(slot.parameter, slot.level, "estimate", values[:, i], means[i]) for i, slot in enumerate(layout.slots)]
-    within += [
-        (name, level, "difference", values[:, a] - values[:, b], means[a] - means[b])
-        for name, level, a, b in level_pairs(layout)
-    ]
+def group_quantities(layout: Layout, values: np.ndarray) -> pd.DataFrame:
+    """From values by draw, slot and group: each quantity in each group and each difference of two, with its `draws`.
+
+    `members` are the positions of the group, or of the two.
+    """
     rows = []
-    for name, level, kind, effect, own in within:
-        split = [own[layout.group_of == g] for g in range(len(layout.groups))]
-        rows += [(name, level, group, kind, effect[:, g], [split[g]]) for g, group in enumerate(layout.groups)]
-        for b, a in combinations(range(len(layout.groups)), 2):
-            between = f"{layout.groups[a]} - {layout.groups[b]}"
-            rows.append((name, level, between, "difference", effect[:, a] - effect[:, b], [split[a], split[b]]))
-    return pd.DataFrame(rows, columns=["parameter", "level", "group", "kind", "draws", "samples"])
+    for name, level, kind, effect in slot_quantities(layout, values.transpose(1, 2, 0)):
+        rows += [(name, level, group, kind, effect[g], [g]) for g, group in enumerate(layout.groups)]
+        for a, b in combinations(range(len(layout.groups)), 2):
+            rows.append(
+                (name, level, f"{layout.groups[b]} - {layout.groups[a]}", "difference", effect[b] - effect[a], [b, a])
+            )
+    return pd.DataFrame(rows, columns=["parameter", "level", "group", "kind", "draws", "members"])
 
 
 def group_table(draws: Draws) -> pd.DataFrame:
     """Group estimates and differences. Beside a difference's posterior stands the t test on posterior means."""
-    effects = group_effects(draws)
-    values = np.column_stack(effects["draws"].tolist())
-    table = effects.drop(columns=["draws", "samples"]).assign(**describe(values))
+    layout = draws.layout
+    table = group_quantities(layout, flat(draws.group_values))
+    values, members = np.column_stack(table.pop("draws").tolist()), table.pop("members")
+    table = table.assign(**describe(values), t=np.nan, df=np.nan, p=np.nan)
     table["p_positive"] = np.where(table["kind"] == "difference", (values > 0).mean(axis=0), np.nan)
-    table[["t", "df", "p"]] = np.nan
-    for row, samples in effects.loc[effects["kind"] == "difference", "samples"].items():
-        if draws.layout.pooling != "pooled" and min(map(len, samples)) > 1:
+    means = [own for *_, own in slot_quantities(layout, flat(draws.values).mean(axis=0)[:, layout.unit_of])]
+    for row in table.index[table["kind"] == "difference"] if layout.pooling != "pooled" else ():
+        samples = [means[row * len(means) // len(table)][layout.group_of == g] for g in members[row]]
+        if min(map(len, samples)) > 1:
             test = stats.ttest_1samp(samples[0], 0) if len(samples) == 1 else stats.ttest_ind(*samples, equal_var=False)
             table.loc[row, ["t", "df", "p"]] = test.statistic, test.df, test.pvalue
     return table

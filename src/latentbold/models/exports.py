@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from latentbold.models.draws import Draws, flat
@@ -20,7 +21,16 @@ def trial_columns(program: Path, problem: Problem, draws: Draws, name: str) -> p
 
 def participant_columns(problem: Problem, draws: Draws, name: str) -> pd.DataFrame:
     """The posterior mean of each participant's parameters."""
+    return _columns(problem, flat(draws.values).mean(axis=0), name)
+
+
+def participant_draws(problem: Problem, draws: Draws, name: str) -> pd.DataFrame:
+    """The same columns for each of some evenly spaced draws."""
+    values = flat(draws.values, FEWEST_DRAWS)
+    return pd.concat(_columns(problem, own, name).assign(draw=number) for number, own in enumerate(values))
+
+
+def _columns(problem: Problem, values: np.ndarray, name: str) -> pd.DataFrame:
     layout = problem.layout
-    means = flat(draws.values).mean(axis=0)[:, layout.unit_of]
-    columns = {f"{name}.{slot.name}": values for slot, values in zip(layout.slots, means, strict=True)}
+    columns = {f"{name}.{slot.name}": own[layout.unit_of] for slot, own in zip(layout.slots, values, strict=True)}
     return pd.DataFrame({"subject": layout.subjects, "model": problem.candidate.name} | columns)

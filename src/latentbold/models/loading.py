@@ -18,3 +18,10 @@ def load_fit(job: Job, *, converged: bool = True) -> tuple[Path, Problem, Draws]
     """The same, with the posterior."""
     program, problem = load_problem(job)
     return program, problem, read_draws(job.input.posterior, problem.layout, converged=converged)
+
+
+def load_problems(job: Job) -> dict[str, tuple[Path, Problem]]:
+    """Several models by name, from `programs` and `candidates`."""
+    tables = read_data(job.input.trials), read_data(job.input.participants)
+    pairs = zip(job.input.programs, job.get("candidates", list[Candidate]), strict=True)
+    return {candidate.name: (Path(program), bind(candidate, *tables)) for program, candidate in pairs}

@@ -9,7 +9,7 @@ import pandas as pd
 from latentbold.config.models import Sampler
 from latentbold.errors import InputError
 from latentbold.models.draws import Draws, flat
-from latentbold.models.estimates import describe, level_pairs
+from latentbold.models.estimates import describe, slot_quantities
 from latentbold.models.evaluate import simulated_problem
 from latentbold.models.problem import Problem, bind
 from latentbold.models.sampling import FOR_MEANS, Fit, fit
@@ -44,19 +44,12 @@ def transplant(problem: Problem, source: Problem) -> Problem:
 def compared(truth: np.ndarray, refit: Fit) -> pd.DataFrame:
     """True and estimated values by participant: of each slot, and of each difference between two levels."""
     layout = refit.draws.layout
-    values = flat(refit.draws.values)[..., layout.unit_of]
-    quantities = [
-        (slot.parameter, slot.level, "estimate", truth[i], values[:, i]) for i, slot in enumerate(layout.slots)
-    ]
-    quantities += [
-        (name, level, "difference", truth[a] - truth[b], values[:, a] - values[:, b])
-        for name, level, a, b in level_pairs(layout)
-    ]
+    values = np.concatenate([truth[None], flat(refit.draws.values)[..., layout.unit_of]]).swapaxes(0, 1)
     tables = [
         pd.DataFrame(
-            {"subject": layout.subjects, **dict(zip(KEYS, keys, strict=True)), "truth": true, **describe(drawn)}
+            {"subject": layout.subjects, **dict(zip(KEYS, keys, strict=True)), "truth": own[0], **describe(own[1:])}
         )
-        for *keys, true, drawn in quantities
+        for *keys, own in slot_quantities(layout, values)
     ]
     return pd.concat(tables).assign(converged=refit.diagnostics["converged"])
 

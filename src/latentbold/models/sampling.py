@@ -155,9 +155,10 @@ def _sample(
                 **options,
             )
         except RuntimeError as error:
+            reason = str(error).partition("Command and output")[0][:1500]
             raise InputError(
                 "Stan could not sample. If the task's amounts are large, express them in larger units or narrow "
-                f"the model's `bounds`; if the disk is full, free some space.\n{str(error).partition('Command and output')[0][:1500]}"
+                f"the model's `bounds`; if the disk is full, free some space.\n{reason}"
             ) from None
         table, names = run.draws().swapaxes(0, 1), np.array([name.partition("[")[0] for name in run.column_names])
     shape = (*table.shape[:2], len(layout.slots))

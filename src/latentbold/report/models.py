@@ -45,7 +45,8 @@ def _ranking(study: Study, ranking: pd.DataFrame, winner: str) -> Section:
         f"Each model was sampled under {study.priors} priors in {sampler.chains} chains of {sampler.warmup} warm-up "
         f"and {sampler.draws} kept draws, or more where the table shows further attempts.",
         f"Models are ranked by leaving out one trial. Leaving out a participant, {subject['bad_k'].sum()} of "
-        f"{subject['observations'].sum()} Pareto k values exceed 0.7; where any does, that LOOIC is unreliable.",
+        f"{subject['observations'].sum()} Pareto k values exceed 0.7; where any does, that LOOIC is unreliable, "
+        "and `cross_validation` gives the exact figure.",
     ]
     if study.simulate and sampler.draws < PAPER_DRAWS:
         section.notes.append("To finish quickly, this simulated study uses shorter chains than the published ones do.")

@@ -8,10 +8,10 @@ import pandas as pd
 
 from latentbold.config.study import Study
 from latentbold.links import models_named
-from latentbold.report import checks, data, imaging, mixed, models, preprocessing, timecourse, traits
+from latentbold.report import belief, checks, data, imaging, mixed, models, preprocessing, timecourse, traits
 from latentbold.report.section import Section
 
-STAGES = (data, mixed, models, checks, traits, preprocessing, imaging, timecourse)
+STAGES = (data, mixed, models, checks, belief, traits, preprocessing, imaging, timecourse)
 MOST_ROWS = 200
 
 
@@ -49,5 +49,5 @@ def _cells(table: pd.DataFrame) -> pd.DataFrame:
             return "" if pd.isna(value) else f"{value:.1f}".removesuffix(".0") if abs(value) >= 100 else f"{value:.3g}"
         return "" if value is None else str(value)
 
-    shown = table.drop(columns="simulated", errors="ignore").head(MOST_ROWS)
+    shown = table.drop(columns=table.filter(regex="^simulated").select_dtypes(bool).columns).head(MOST_ROWS)
     return (shown.dropna(how="all", axis="columns") if len(shown) else shown).astype(object).map(text)

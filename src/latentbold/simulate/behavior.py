@@ -6,24 +6,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from latentbold.config.models import Preset
 from latentbold.config.simulation import Distribution, Simulation
 from latentbold.errors import InputError, unknown
 from latentbold.models.layout import Layout, Slot
 from latentbold.models.problem import Candidate, Problem, bind
+from latentbold.models.responses import response_column
+from latentbold.models.schedule import chances, require_simulable
 from latentbold.simulate.designs import design, traits
 
 
 def generator(
-    simulation: Simulation, rng: np.random.Generator | None = None
+    simulation: Simulation, rng: np.random.Generator | None = None, priors: Preset = "default"
 ) -> tuple[Problem, dict[str, Distribution]]:
     """The model that makes the choices, bound to the design, and its parameters' distributions."""
     planned = design(simulation, rng or np.random.default_rng(0))
     model = simulation.model or planned.model
     model = model.model_copy(update={"groups": "group" if simulation.groups else None, "pooling": "hierarchical"})
-    problem = bind(Candidate(name="simulate.model", model=model, task=planned.task), planned.trials)
+    problem = bind(Candidate(name="simulated", model=model, task=planned.task, priors=priors), planned.trials)
+    require_simulable(problem)
     for name in simulation.population:
         if name not in problem.layout.parameters:
-            raise unknown("parameter", name, problem.layout.parameters, "simulate.population")
+            raise unknown("parameter", name, problem.layout.parameters, "population")
     population = planned.population | simulation.population
     typical_values(problem.layout, population)
     return problem, population
@@ -34,14 +38,14 @@ def typical_values(layout: Layout, population: Mapping[str, Distribution]) -> np
 
     def typical(slot: Slot, group: str | None) -> float:
         if slot.parameter not in population:
-            raise InputError(f"simulate.population needs `{slot.parameter}: {{typical: a number}}`.")
+            raise InputError(f"population needs `{slot.parameter}: {{typical: a number}}`.")
         given = population[slot.parameter].typical
         keys = [key for key in (f"{group},{slot.level}" if group and slot.level else None, slot.level, group) if key]
         value = next((given[key] for key in keys if key in given), None) if isinstance(given, dict) else given
         if value is None or not slot.low < value < slot.high:
             which = f" for {' or '.join(keys)}" if keys else ""
             wanted = f"a typical value{which} between {slot.low:g} and {slot.high:g}"
-            raise InputError(f"simulate.population.{slot.parameter} needs {wanted}, not {given}.")
+            raise InputError(f"population.{slot.parameter} needs {wanted}, not {given}.")
         return value
 
     return np.array([[typical(slot, group) for group in layout.groups] for slot in layout.slots])
@@ -76,14 +80,14 @@ def simulate_behavior(program: Path, simulation: Simulation, rng: np.random.Gene
     """The tables `trials` and `participants`, and the truth behind them as `parameters` and `latents`."""
     from latentbold.models import evaluate
     from latentbold.models.estimates import by_subject
-    from latentbold.models.schedule import chances
 
     problem, population = generator(simulation, rng)
     layout = problem.layout
     truth = draw_participants(layout, population, rng)
     theta = layout.theta(truth[None])
     problem = evaluate.simulated_problem(program, problem, theta[0], rng, chances(problem, rng))
-    trials = problem.table.assign(choice=problem.trials.response)
+    given = problem.trials.response if problem.continuous else np.array(problem.options)[problem.trials.choice]
+    trials = problem.table.assign(**{response_column(problem.candidate.task): given})
     if problem.outcomes:
         trials["outcome"] = problem.trials.columns[:, problem.card.columns.index("outcome")]
     varying = next((slots for slots in layout.parameters.values() if len(slots) > 1), None)

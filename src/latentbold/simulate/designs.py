@@ -8,6 +8,7 @@ import pandas as pd
 from latentbold.config.models import Model, Schedule, Task
 from latentbold.config.simulation import Distribution, Simulation
 from latentbold.models.schedule import draw_schedule
+from latentbold.tables.reader import read_table
 
 ENDOWMENT = 12
 SPLITS = {6: 5, 7: 5, 10: 3, 11: 3, 12: 4}
@@ -30,7 +31,10 @@ class Design:
 
 def design(simulation: Simulation, rng: np.random.Generator) -> Design:
     """The design that the config names."""
-    found = (_punishment if simulation.design == "punishment" else _learning)(simulation, rng)
+    make = (
+        _from_template if simulation.template else {"punishment": _punishment, "learning": _learning}[simulation.design]
+    )
+    found = make(simulation, rng)
     if simulation.groups:
         number = pd.factorize(found.trials["subject"])[0]
         found.trials["group"] = pd.Categorical.from_codes(number % len(simulation.groups), simulation.groups)
@@ -73,6 +77,21 @@ def _learning(simulation: Simulation, rng: np.random.Generator) -> Design:
     task = Task(options=list(options), reset=["run"], outcomes=(0, 1), schedule=Schedule(probabilities=columns))
     population = {"alpha": Distribution(typical=0.35, sd=0.5), "tau": Distribution(typical=4, sd=0.4)}
     return Design(task, Model(model="rescorla_wagner"), population, trials)
+
+
+def _from_template(simulation: Simulation, rng: np.random.Generator) -> Design:
+    task, model = simulation.task, simulation.model
+    assert simulation.template and task and task.options and model  # the config sees to it
+    run = read_table(simulation.template).reset_index(drop=True)
+    trials = _grid(simulation, len(run))
+    given = run.drop(columns=trials.columns, errors="ignore").iloc[trials["trial"] - 1]
+    trials = trials.join(given.reset_index(drop=True))
+    trials["choice"] = trials[task.offered[0]] if task.offered else task.options[0]
+    if task.schedule:
+        trials["outcome"] = np.resize(task.outcomes or (0, 1), len(trials))
+    if task.response:
+        trials[task.response] = (-1) ** np.arange(len(trials))  # a mean of 0 and an SD of 1
+    return Design(task, model, {}, trials)
 
 
 def traits(subjects: list[str], planted: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:

@@ -1,0 +1,161 @@
+"""Are the posteriors honest? Simulation-based calibration, false alarms, and the planner's power."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+STUDIES, RANK_DRAWS = 200, 99
+MOST_FALSE_ALARMS = 17
+# Narrower bounds keep a small study's choices from being all alike, which would calibrate nothing.
+ENGINES: dict[str, dict[str, Any]] = {
+    "static": {
+        "participants": 5,
+        "runs": 1,
+        "model": {"model": "vicarious", "by": {"eta": "context"}, "bounds": {"delta": [0, 2], "lambda": [0, 1]}},
+        "population": {"lambda": {"typical": 0.5}},
+    },
+    "learning": {
+        "design": "learning",
+        "participants": 5,
+        "trials": 20,
+        "conditions": ["a", "b"],
+        "model": {"model": "rescorla_wagner", "by": {"alpha": "condition"}},
+    },
+}
+
+
+def _setup(scenario: dict[str, Any]) -> tuple[Any, Any, Any]:
+    from latentbold.config.models import Sampler
+    from latentbold.config.simulation import Simulation
+    from latentbold.models.program import compiled, program_source
+    from latentbold.simulate.behavior import generator
+
+    simulation = Simulation(**scenario)
+    program = compiled(program_source(generator(simulation)[0].card))
+    return simulation, program, Sampler(chains=2, warmup=100, draws=200, retries=1)
+
+
+def _counted(name: str, count: int) -> Iterable[int]:
+    from tqdm import tqdm
+
+    return tqdm(range(count), name, leave=False, mininterval=30)
+
+
+def _ranks(engine: str, broken: bool) -> tuple[np.ndarray, int]:
+    """The truth's rank among thinned draws, for each group mean and SD and the first participant's parameters."""
+    from latentbold.models.draws import flat
+    from latentbold.models.recovery import simulate_study
+    from latentbold.models.sampling import FOR_MEANS, fit
+    from latentbold.models.sensitivity import draw_prior
+    from latentbold.simulate.behavior import generator
+
+    simulation, program, sampler = _setup(ENGINES[engine])
+    ranks, unconverged = [], 0
+    for study in _counted(engine, STUDIES):
+        rng = np.random.default_rng([study, len(engine)])
+        problem = generator(simulation, rng)[0]
+        truth = draw_prior(problem, 1, rng)
+        problem = simulate_study(program, problem, problem.layout.natural(problem.layout.basis @ truth[0][0]), rng)
+        if broken:  # every trial enters the likelihood three times
+            copies = problem.trials[np.tile(np.arange(len(problem.trials)), 3)]
+            offsets = np.repeat(np.arange(3) * len(problem.trials), len(problem.trials))
+            problem = replace(problem, trials=replace(copies, sequence=copies.sequence + offsets))
+        found = fit(program, problem, sampler.model_copy(update={"retries": int(not broken)}), rng, standard=FOR_MEANS)
+        unconverged += not found.diagnostics["converged"]
+        drawn = [flat(x, RANK_DRAWS) for x in (found.draws.component, found.draws.mu, found.draws.sigma)]
+        below = [(x < true).sum(axis=0) for x, true in zip(drawn, truth, strict=True)]
+        ranks.append([*below[0][:, 0], *below[1].ravel(), *below[2]])
+    return np.array(ranks), unconverged
+
+
+def _extremeness(ranks: np.ndarray) -> float:
+    """The smallest binomial tail of any quantity's rank ECDF at any point."""
+    from scipy import stats
+
+    points = np.arange(1, RANK_DRAWS + 1)
+    counts = (ranks[..., None] < points).sum(axis=0)
+    law = stats.binom(len(ranks), points / (RANK_DRAWS + 1))
+    return float(np.minimum(law.cdf(counts), law.sf(counts - 1)).min())
+
+
+def _band(shape: tuple[int, ...]) -> float:
+    """The tail that uniform ranks stay above, at all points and for all quantities, 99 times in 100."""
+    rng = np.random.default_rng(0)
+    return float(np.quantile([_extremeness(rng.integers(RANK_DRAWS + 1, size=shape)) for _ in range(2000)], 0.01))
+
+
+def _detections(scenario: dict[str, Any], count: int, seed: int) -> Any:
+    import pandas as pd
+
+    from latentbold.simulate.planning import planned_power, try_study
+
+    simulation, program, sampler = _setup(scenario)
+    studies = (
+        try_study(program, simulation, "default", sampler, np.random.default_rng([seed, n])).assign(simulation=n)
+        for n in _counted("studies", count)
+    )
+    return planned_power(pd.concat(studies)).iloc[0]
+
+
+def _with_difference(a: float, b: float) -> dict[str, Any]:
+    alpha = {"typical": {"a": a, "b": b}, "sd": 0.5, "shift_sd": 0.3}
+    return ENGINES["learning"] | {"participants": 12, "trials": 30, "population": {"alpha": alpha}}
+
+
+def calibration() -> None:
+    """Rank calibration of both engines, intact and broken, and false alarms for a within-person difference."""
+    passed = []
+    for engine in ENGINES:
+        for broken in (False, True):
+            ranks, unconverged = _ranks(engine, broken)
+            tail, limit = _extremeness(ranks), _band(ranks.shape)
+            print(
+                f"{engine}{', likelihood tripled' * broken}: {'inside' if tail >= limit else 'outside'} the "
+                f"simultaneous 99% band (smallest tail {tail:.2g}, limit {limit:.2g}; {ranks.shape[1]} quantities, "
+                f"{STUDIES} studies, all kept, {unconverged} flagged as unconverged)",
+                flush=True,
+            )
+            passed.append((tail >= limit) != broken)
+    null = _detections(_with_difference(0.35, 0.35), STUDIES, 1)
+    alarms = round(null["power"] * STUDIES)
+    print(f"no mean difference: the 95% HDI excludes zero in {alarms} of {STUDIES} ({null['unconverged']} unconverged)")
+    sys.exit(not (all(passed) and alarms <= MOST_FALSE_ALARMS))
+
+
+def power() -> None:
+    """The planner's power against 100 studies that are simulated to a file, read back and fitted as a user's."""
+    import tempfile
+    from pathlib import Path
+
+    from scipy import stats
+
+    from latentbold.config.data import Data
+    from latentbold.config.models import Task
+    from latentbold.models.estimates import group_table
+    from latentbold.models.problem import Candidate, bind
+    from latentbold.models.sampling import FOR_MEANS, fit
+    from latentbold.simulate.behavior import simulate_behavior
+    from latentbold.tables.prepare import prepare
+
+    scenario = _with_difference(0.25, 0.45)
+    planned = _detections(scenario, 100, 2)["power"]
+    simulation, program, sampler = _setup(scenario)
+    candidate, found = Candidate(name="m", model=simulation.model, task=Task(reset=["run"])), 0
+    with tempfile.TemporaryDirectory() as folder:
+        for study in _counted("separate studies", 100):
+            rng, file = np.random.default_rng([3, study]), Path(folder, "trials.csv")
+            simulate_behavior(program, simulation, rng)["trials"].to_csv(file, index=False)
+            problem = bind(candidate, prepare(Data(), {"trials": file}).trials)
+            table = group_table(fit(program, problem, sampler, rng, standard=FOR_MEANS).draws)
+            found += table.loc[table["kind"] == "difference", "hdi_low"].iloc[0] > 0
+    low, high = stats.binom.interval(0.99, 100, planned)
+    print(
+        f"planned power {planned:.2f}; detected in {found} of 100 other studies; 99% interval {low:.0f} to {high:.0f}"
+    )
+    sys.exit(not low <= found <= high)
+
+
+CASES = {"calibration": calibration, "power": power}

@@ -1,0 +1,52 @@
+# Recovery and power of a study that has no data yet.
+from latentbold.simulate.behavior import generator
+
+PLAN = study.planning
+if PLAN:
+    with mistakes_in("planning"):
+        PLANNED = generator(PLAN.at(*PLAN.sizes[0]))[0].card
+        PROGRAMS[PLANNED.family] = PLANNED
+        if CHECKING:
+            check_syntax(PLANNED)
+    BEHAVIOR += [RESULTS / "planning/power.tsv"]
+    DRAWN["planning"] = ["planning/power", "planning/recovery"]
+    FITS["planning"] = PLAN.simulations * len(PLAN.sizes)
+
+
+rule try_studies:
+    """Simulate and fit several studies of one size."""
+    input:
+        program=lambda w: RESULTS / f"stan/{PLANNED.family}",
+        template=lambda w: PLAN.template or [],
+    output:
+        RESULTS / "planning/batches/{size,\\d+x\\d+x\\d+}/{first}-{last}.tsv",
+    params:
+        settings=lambda w: settings(
+            "try_studies",
+            simulation=PLAN.at(*map(int, w.size.split("x"))),
+            priors=study.priors,
+            sampler=study.sampler,
+            draws=PLAN.draws,
+        )
+        | {"simulated": True},
+    log:
+        RESULTS / "logs/planning/{size}_{first}-{last}.log",
+    script:
+        "../scripts/try_studies.py"
+
+
+rule summarise_plan:
+    """Give recovery and power at each size."""
+    input:
+        lambda w: [
+            path for size in PLAN.sizes for path in batch_files("planning/batches/%dx%dx%d" % size, PLAN.simulations, 10)
+        ],
+    output:
+        power=RESULTS / "planning/power.tsv",
+        recovery=RESULTS / "planning/recovery.tsv",
+    params:
+        settings=settings("summarise_plan") | {"simulated": True},
+    log:
+        RESULTS / "logs/planning.log",
+    script:
+        "../scripts/summarise_plan.py"

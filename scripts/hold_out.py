@@ -1,0 +1,15 @@
+import numpy as np
+
+from latentbold.config.models import Sampler
+from latentbold.jobs import Job
+from latentbold.models.folds import fold_of, held_out
+from latentbold.models.loading import load_fit
+
+with Job(snakemake) as job:  # type: ignore[name-defined]
+    program, problem, draws = load_fit(job, converged=False)
+    # Every model gets the same folds.
+    folds = fold_of(len(problem.layout.subjects), job.settings["folds"], job.rng("folds"))
+    held = np.flatnonzero(folds + 1 == int(job.wildcards.fold))
+    job.write(
+        held_out(program, problem, draws, held, job.get("sampler", Sampler), job.rng(), job.threads), job.output[0]
+    )
