@@ -6,6 +6,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+import requests
 from nilearn.image import resample_img
 from numpy.testing import assert_allclose
 from scipy import ndimage
@@ -17,7 +18,7 @@ from latentbold.imaging.covariates import group_design
 from latentbold.imaging.group import group_test
 from latentbold.imaging.images import Grid, resample, write_image
 from latentbold.imaging.maps import read_maps
-from latentbold.imaging.regions import fixed_region, sphere
+from latentbold.imaging.regions import fixed_region, load_atlas, sphere
 from latentbold.imaging.sources import find_maps
 
 GRID = Grid((14, 12, 10), nib.affines.from_matvec(np.diag([3.0, 3, 4]), [-21, -18, -20]))
@@ -114,3 +115,17 @@ def test_other_releases_of_aal(tmp_path, file):
     for label, expected in {"Frontal_Sup": [0], "Cingulum_Ant": [2, 3], "Frontal_Med_Orb": [5]}.items():
         assert list(np.flatnonzero(atlas.mask([label]))) == expected
     assert atlas.label_at(np.array([7, 0, 0])) == "near Frontal_Med_Orb_L"
+
+
+def test_nilearns_copy_of_aal_needs_no_network(tmp_path, monkeypatch):
+    def offline(*arguments, **options):
+        raise requests.ConnectionError("offline")
+
+    monkeypatch.setattr(requests.Session, "send", offline)
+    monkeypatch.setenv("NILEARN_DATA", str(tmp_path))
+    with pytest.raises(InputError, match="Name a local copy"):
+        load_atlas("aal")
+    (folder := tmp_path / "aal_SPM12/aal/atlas").mkdir(parents=True)
+    nib.Nifti1Image(np.array([0.0, 3001]).reshape(2, 1, 1), np.eye(4)).to_filename(folder / "AAL.nii")
+    (folder / "AAL.xml").write_text("<atlas><label><index>3001</index><name>Insula_L</name></label></atlas>")
+    assert load_atlas("aal").names == {3001: "Insula_L"}

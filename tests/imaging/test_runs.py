@@ -191,6 +191,14 @@ def test_trials_numbered_differently(dataset):
     assert_array_equal(cue.modulators["worth"], (cue.onsets - 8) / 9)
 
 
+def test_runs_numbered_across_sessions_are_not_mixed_up(dataset):
+    dataset.add("sub-01_ses-a_task-x_run-1")
+    dataset.add("sub-01_ses-b_task-x_run-1")
+    trials = pd.concat([behaviour(), behaviour(run=2)], ignore_index=True)
+    with pytest.raises(InputError, match=r"the same trials would be joined to \(session a"):
+        dataset.load({"modulators": "worth"}, trials)
+
+
 def test_a_run_without_trials_is_left_out(dataset):
     dataset.add()
     dataset.add("sub-01_task-x_run-2")

@@ -215,8 +215,8 @@ def _run(bold: File, raw: Layout, source: Layout) -> Run:
 
 
 def entity_columns(entities: Mapping[str, str]) -> dict[str, str]:
-    """A run's entities as the columns that its events gain. A lone run without a number is run 1."""
-    named = {"session": entities.get("ses"), "task": entities.get("task"), "run": entities.get("run", "1")}
+    """A run's entities as the columns that its events gain."""
+    named = {"session": entities.get("ses"), "task": entities.get("task"), "run": entities.get("run")}
     return {name: value for name, value in named.items() if value}
 
 
@@ -235,7 +235,8 @@ def read_event_cells(scans: Scans) -> pd.DataFrame:
     parts = []
     for file in events_files(scans):
         cells = read_cells(file.path)
-        columns = entity_columns(file.entities) | {"subject": file.entities["sub"], "file": str(file.path)}
+        columns = ({} if "run" in cells else {"run": "1"}) | entity_columns(file.entities)
+        columns |= {"subject": file.entities["sub"], "file": str(file.path)}
         parts.append(cells.assign(**columns))
     table = pd.concat(parts).astype(object)
     table.attrs = {"file": f"the events files of {scans.bids}", "separator": "\t", "added": ["file"]}

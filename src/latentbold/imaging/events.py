@@ -1,6 +1,6 @@
 """From a run's events file, and the study's trial table, to the conditions of a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,7 @@ class Trials:
     table: pd.DataFrame
     join: dict[str, str] | None = None
     recoded: tuple[str, ...] = ()
+    _scanned_in: dict[object, str] = field(default_factory=dict)
 
     def supplies(self, name: str, events: pd.DataFrame) -> bool:
         replaces = lookup(name, self.recoded) and name not in _NEVER_REPLACED
@@ -45,14 +46,25 @@ class Trials:
             )
         return keys
 
-    def joined(self, events: pd.DataFrame) -> pd.DataFrame:
-        """The events with their trials' columns; blank where a row has no trial."""
-        keys, file, trials = self._keys(events), events.attrs["file"], self.table
+    def _of_run(self, events: pd.DataFrame, keys: dict[str, str]) -> pd.DataFrame:
+        trials = self.table
         for ours in (ours for ours, theirs in keys.items() if theirs in _OF_THE_RUN):
-            label = _key(events[keys[ours]].iloc[0])
+            label = _key(column(events, keys[ours], "imaging.join").iloc[0])
             trials = trials[[_key(value) == label for value in column(trials, ours, "imaging.join")]]
         if trials.empty:
             raise NoTrials
+        run = ", ".join(f"{name} {events[name].iloc[0]}" for name in _OF_THE_RUN if name in events)
+        if (other := self._scanned_in.setdefault(trials.index[0], run)) != run:
+            raise InputError(
+                f"{events.attrs['file']}: the same trials would be joined to ({other}) and to ({run}). "
+                "Give the trial table a `session` or `run` column that matches the file names, as under data.derived."
+            )
+        return trials
+
+    def joined(self, events: pd.DataFrame) -> pd.DataFrame:
+        """The events with their trials' columns; blank where a row has no trial."""
+        keys, file = self._keys(events), events.attrs["file"]
+        trials = self._of_run(events, keys)
         keys = {ours: theirs for ours, theirs in keys.items() if theirs not in _OF_THE_RUN}
         if BY_ORDER in keys.values():
             if len(events) != len(trials):
@@ -72,8 +84,8 @@ class Trials:
             if strays := sorted(where.keys() - set(their_keys), key=where.__getitem__):
                 raise InputError(
                     f"{file} has no row for {listing(keys)} {listing((' '.join(key) for key in strays), 4)} of the "
-                    f"trial table. Do both number the trials alike? If not, set imaging.join: {{run: run, trial: "
-                    f"{BY_ORDER}}}."
+                    "trial table. Give that table a `run` column if it has none. If the two number their trials "
+                    f"differently, set imaging.join: {{run: run, trial: {BY_ORDER}}}."
                 )
             positions = [where.get(key, -1) for key in their_keys]
         supplied = [name for name in trials if name != "row" and self.supplies(name, events)]
