@@ -6,6 +6,7 @@ results: results
 simulate:
   design: punishment
   participants: 27
+  bold: {voxel_size: 4}
 
 data:
   levels: {context: [unidentified, identified]}
@@ -31,3 +32,24 @@ traits:
   correlations: {traits: [empathy, dominance]}
   mediations:
     empathy: {predictor: empathy, mediator: shift, outcome: punishment}
+
+imaging:
+  smoothing: 8
+  high_pass: 128
+  confounds: [motion]
+  glms:
+    inequity:
+      events:
+        split: {by: context, modulators: [inequity]}
+        response: {}
+      contrasts:
+        inequity: (split[identified]:inequity + split[unidentified]:inequity) / 2
+        interaction: split[identified]:inequity - split[unidentified]:inequity
+  groups:
+    inequity: {maps: inequity/inequity}
+    interaction: {maps: inequity/interaction}
+    shift:
+      maps: inequity/interaction
+      covariates: {shift: "winner.eta[unidentified] - winner.eta[identified]"}
+  regions:
+    left_insula: {sphere: [-34, 20, -8], radius: 16}

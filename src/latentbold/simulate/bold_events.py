@@ -10,6 +10,7 @@ from latentbold.errors import InputError
 from latentbold.imaging.bids import Found
 from latentbold.imaging.design import Condition, Timing, task_regressors
 from latentbold.imaging.events import numeric
+from latentbold.results import quantity_name
 from latentbold.tables.ids import id_key
 
 TASK = "simulated"
@@ -56,7 +57,7 @@ def trial_weights(trials: pd.DataFrame, bold: Bold) -> pd.DataFrame:
 
 def amplitudes(subjects: list[str], truth: pd.DataFrame, bold: Bold, rng: np.random.Generator) -> pd.DataFrame:
     """Participants by effects. `truth` has the columns subject, parameter, level and value."""
-    names = truth["parameter"] + truth["level"].map(lambda level: f"[{level}]" if pd.notna(level) else "")
+    names = list(map(quantity_name, truth["parameter"], truth["level"]))
     people = truth.assign(name=names).pivot(index="subject", columns="name", values="value").loc[subjects]
     columns = {}
     for name, effect in bold.effects.items():
