@@ -12,22 +12,17 @@ from nilearn import datasets, plotting
 from latentbold.figures.regions import draw_means
 from latentbold.figures.style import DOUBLE
 from latentbold.imaging.images import read_volume
+from latentbold.report.imaging import surviving_once
 from latentbold.report.section import p_value
 from latentbold.results import read_result
 
 _MOST_CLUSTERS = 4
 
 
-def _strongest(clusters: pd.DataFrame) -> pd.DataFrame:
-    """The largest surviving clusters, without a small volume's copy of a whole-brain one."""
-    surviving = clusters[clusters["significant"].astype(bool)].drop_duplicates(["x", "y", "z"])
-    return surviving.sort_values("voxels", ascending=False, kind="stable").head(_MOST_CLUSTERS)
-
-
 def group_figure(folder: Path) -> Figure:
     """Drawn from the files of the group test in `folder`. Where no cluster survives, the brain is empty."""
     summary, means = read_result(folder / "summary.tsv").iloc[0], read_result(folder / "cluster_means.tsv")
-    shown = _strongest(read_result(folder / "clusters.tsv"))
+    shown = surviving_once(read_result(folder / "clusters.tsv")).head(_MOST_CLUSTERS)
     (t, grid), (numbers, _) = read_volume(folder / "t.nii.gz"), read_volume(folder / "significant.nii.gz")
     surviving = np.where(numbers > 0, t, np.float32(0))
     image, limit = nib.Nifti1Image(surviving, grid.affine), max(np.abs(surviving).max(), summary["threshold_t"] + 1)

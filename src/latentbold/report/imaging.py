@@ -75,6 +75,12 @@ def _first_level(imaging: Imaging, folder: Path) -> Section:
     return section
 
 
+def surviving_once(clusters: pd.DataFrame) -> pd.DataFrame:
+    """The surviving clusters from the largest down, without a small volume's copy of a whole-brain one."""
+    surviving = clusters[clusters["significant"].astype(bool)].drop_duplicates(["x", "y", "z"])
+    return surviving.sort_values("voxels", ascending=False, kind="stable")
+
+
 def _place(cluster: pd.Series) -> str:
     return f"({cluster['x']:.0f}, {cluster['y']:.0f}, {cluster['z']:.0f})"
 
@@ -104,7 +110,7 @@ def _group(name: str, test: GroupTest, imaging: Imaging, folder: Path) -> Sectio
     section = Section(f"Group test: {name}", uses=test.expressions + [x for glm in sources for x in glm.expressions])
     tested = "the mean of" if summary["tested"] == "mean" else f"the effect of {summary['tested']} on"
     subject = f"{name} ({tested} {' minus '.join(test.maps)}, n = {summary['n']})"
-    surviving = clusters[clusters["significant"].astype(bool)].sort_values("voxels", ascending=False, kind="stable")
+    surviving = surviving_once(clusters)
     texts = [_cluster_text(cluster, summary) for _, cluster in surviving.iterrows()]
     more = f"; and {len(texts) - 5} more" if len(texts) > 5 else ""
     count = (
