@@ -26,6 +26,7 @@ TABLE = pd.DataFrame(
         ("a == 1", [1, 0, NAN]),
         ("kind != 'GO'", [0, 1, NAN]),
         ("kind in ['go', 'stop'] and not 1 < a <= 2", [1, 0, NAN]),
+        ("contains(kind, 'TO')", [0, 1, NAN]),
         ("a > 1 or missing(a)", [0, 1, 1]),
         ("where(a > 1, max(a, 5), 1e-1)", [0.1, 5, NAN]),
     ],

@@ -122,13 +122,16 @@ class _Walk:
         raise InputError(f"{self.where}: '{self.text}' may hold only columns, numbers, quoted text and operators.")
 
     def call(self, name: str, arguments: list[ast.expr]) -> pd.Series:
-        counts = {key: count for key, (count, _) in FUNCTIONS.items()} | {"missing": 1, "where": 3}
+        counts = {key: count for key, (count, _) in FUNCTIONS.items()} | {"missing": 1, "contains": 2, "where": 3}
         if name not in counts:
             raise unknown("function", name, counts, self.where)
         if len(arguments) != counts[name]:
             raise InputError(f"{self.where}: {name}() takes {counts[name]} argument(s) in '{self.text}'.")
         if name == "missing":
             return self.value(arguments[0]).isna().astype(float)
+        if name == "contains":
+            text, part = self.value(arguments[0]), fold(self.value(arguments[1]).iloc[0]) if len(self.table) else ""
+            return text.astype(object).map({x: part in fold(x) for x in text.dropna().unique()}).astype(float)
         if name == "where":
             test, yes, no = self.number(arguments[0]), self.value(arguments[1]), self.value(arguments[2])
             return self.series(np.where(test != 0, yes, no)).mask(test.isna()).infer_objects()

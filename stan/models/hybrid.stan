@@ -23,6 +23,7 @@ vector next_associability(vector value, vector associability, vector outcome, ve
   return associability + omega .* (abs(pe(value, outcome) ./ (best - worst)) - associability);
 }
 
-vector response_mean(vector value, vector associability, vector intercept, vector slope, vector slope_associability) {
-  return intercept + slope .* value + slope_associability .* associability;
+vector response_mean(vector value, vector associability, vector intercept, vector slope, vector slope_associability,
+                     vector midpoint) {
+  return intercept + slope .* (value - midpoint) + slope_associability .* (associability - 0.5);
 }

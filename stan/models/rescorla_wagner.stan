@@ -33,6 +33,7 @@ vector utility(vector value) {
   return value;
 }
 
-vector response_mean(vector value, vector intercept, vector slope) {
-  return intercept + slope .* value;
+// Measured from the midpoint, so that the intercept of a slow learner does not trade off against the slope.
+vector response_mean(vector value, vector intercept, vector slope, vector midpoint) {
+  return intercept + slope .* (value - midpoint);
 }

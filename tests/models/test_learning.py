@@ -30,7 +30,8 @@ def plain(table, kind, p, n_options, limits, offered=(), continuous=False):
             c = int(row.choice)
             own = {name.removesuffix(f"[{row.agent}]"): x for name, x in p.items()}
             if continuous:
-                mean = own["intercept"] + own["slope"] * value[c] + own.get("slope_associability", 0) * associability[c]
+                mean = own["intercept"] + own["slope"] * (value[c] - sum(limits) / 2)
+                mean += own.get("slope_associability", 0) * (associability[c] - 0.5)
                 log_lik = 0 if np.isnan(row.z) else stats.norm.logpdf(row.z, mean, own["noise"])
             else:
                 shown = [int(getattr(row, name)) for name in offered] or list(range(n_options))
@@ -114,7 +115,7 @@ def test_each_variant_equals_a_plain_implementation(variant, limits):
 
 
 SPREAD = {
-    "tau": (0.2, 0.4),
+    "tau": (0, 0.7),
     "intercept": (0, 0.1),
     "slope": (0.2, 0.08),
     "slope_associability": (0.2, 0.08),
@@ -124,7 +125,7 @@ SPREAD = {
 
 @pytest.mark.parametrize("variant", [name for name in VARIANTS if name != "initial by category"])
 def test_each_variant_recovers_its_parameters(variant):
-    blocks, trials = (24, 10) if "initial" in variant else (6, 48)
+    blocks, trials = (24, 10) if "initial" in variant else (2, 40) if "response" in variant else (6, 48)
     table, model, task = study(variant, participants=14, blocks=blocks, trials=trials)
     n_options, rng = VARIANTS[variant][1], np.random.default_rng(3)
     schedule = {"probabilities": np.linspace(0.85, 0.15, n_options).tolist(), "reverse_every": 12}
