@@ -10,6 +10,13 @@ with plain_errors():
     SOURCES = {name: local_path(source) for name, source in given.items() if source}
     stand_ins = placeholder_tables(study.simulate) if study.simulate else {}
     SOURCES |= {name: RESULTS / f"simulated/{name}.tsv" for name in stand_ins}
+
+if study.data.trials == Path("events"):
+
+    include: "events.smk"
+
+
+with plain_errors():
     # The prepared tables, for every stage's checks; None where there is nothing to check.
     TABLES = prepare(study.data, SOURCES | stand_ins) if SOURCES and CHECKING else None
 

@@ -85,3 +85,10 @@ def test_null_bids_skips_the_stage(tmp_path, workflow, dataset):
     printed = workflow(tmp_path, config, "-n")
     assert "imaging.bids is null" in printed and "first_level" not in printed
     assert not report(tmp_path, config)
+
+
+def test_trials_from_events_files(tmp_path, workflow, shared):
+    data = {"trials": "events", "rows": "trial_type == 'event_ingroup'", "derived": {"kept": "20 - Offer"}}
+    workflow(tmp_path, {"data": data, "imaging": {"bids": f"{shared}/data/srndna"}}, "behavior")
+    trials = read_result(tmp_path / "results/data/trials.tsv")
+    assert len(trials) == 2314 and set(trials.run) == {1, 2} and (trials.kept + trials.Offer == 20).all()

@@ -53,7 +53,9 @@ class Table(Reading):
 class Data(Reading):
     """The study's tables."""
 
-    trials: Source | None = Field(None, description="One row per trial: a path, or `{url, sha256}`.")
+    trials: Source | None = Field(
+        None, description="One row per trial: a path, `{url, sha256}`, or `events` for those of `imaging.bids`."
+    )
     participants: Source | None = Field(None, description="One row per participant, with traits and groups.")
     tables: dict[Name, Table] = Field({}, description="Further tables by name, each with its own column settings.")
     order: Texts | None = Field(

@@ -57,6 +57,8 @@ class Study(Settings):
                 raise ValueError(f"{key} needs at least one entry under `models`")
         if self.simulate and (self.data.trials or self.data.participants):
             raise ValueError("`simulate` makes the tables: remove it, or remove data.trials and data.participants")
+        if self.imaging and self.imaging.bids and not self.data.trials and (self.models or self.mixed_models):
+            self.data = self.data.model_copy(update={"trials": Path("events")})
         return self
 
     @model_validator(mode="after")
