@@ -24,6 +24,9 @@ models:
   M5: {model: vicarious, by: {eta: context}}
 sampler: {chains: 4, warmup: 500, draws: 750}
 recovery: {simulations: 10}
+model_recovery: {simulations: 2, models: [M4, M5]}
+sensitivity: {priors: [feng2023]}
+uncertainty: {draws: 20, permutations: 500}
 
 traits:
   variables:

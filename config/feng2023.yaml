@@ -50,6 +50,7 @@ models:
 priors: feng2023
 sampler: {chains: 3, warmup: 2000, draws: 2000}
 recovery: {simulations: 50}
+sensitivity: {priors: [feng2023_wide]}
 
 traits:
   variables:

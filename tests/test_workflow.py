@@ -98,3 +98,35 @@ def test_shipped_configs_pass_their_dry_run(tmp_path, workflow, request, name):
     if "../shared" in text:
         text = text.replace("../shared", str(request.getfixturevalue("shared")))
     assert "fit_model" in workflow(tmp_path, yaml.safe_load(text), "--dry-run")
+
+
+BELIEF = yaml.safe_load("""
+simulate: {design: learning, participants: 6, trials: 30, groups: [young, older]}
+task: {options: [1, 2], reset: [run], schedule: {probabilities: [0.75, 0.25]}}
+models:
+  learner: {model: rescorla_wagner, groups: group}
+  amnesic: {model: rescorla_wagner, fixed: {alpha: 1}, pooling: pooled}
+sampler: {warmup: 200, draws: 500, adapt_delta: 0.9}
+recovery: {simulations: 2, pooling: 1, draws: 150}
+model_recovery: {simulations: 1, draws: 150}
+sensitivity: {priors: [feng2023]}
+cross_validation: {folds: 2}
+accuracy: {task: {trials: 30, steps: 5, show: learner}}
+planning:
+  design: learning
+  groups: [young, older]
+  population: {alpha: {typical: {young: 0.8, older: 0.1}, sd: 0.1}}
+  participants: [12]
+  simulations: 2
+  draws: 150
+""")
+
+
+def test_a_learning_study_runs_every_check(tmp_path, workflow):
+    assert "18 in all" in workflow(tmp_path, BELIEF)
+    assert table(tmp_path, "comparison/kfold")["model"].tolist() == ["learner", "amnesic"]
+    assert set(table(tmp_path, "validation/summary")["scheme"]) == {"one_step", "replay"}
+    assert table(tmp_path, "recovery/confusion")["wins"].sum() == 2
+    assert table(tmp_path, "planning/power").set_index("parameter")["power"]["alpha"] == 1
+    assert table(tmp_path, "sensitivity/parameters")["r"].min() > 0.8
+    assert "does not test forecasts" in (tmp_path / "results/report.html").read_text()

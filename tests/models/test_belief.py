@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+from modelling import M5, PUNISHMENT, problem_of, program, punishment_trials
+from scipy import stats
+from scipy.special import logsumexp
+
+from latentbold.config.models import Sampler
+from latentbold.imaging.covariates import Sample
+from latentbold.imaging.uncertainty import reliability
+from latentbold.models import evaluate, folds
+from latentbold.models.confusion import confusion
+from latentbold.models.draws import flat
+from latentbold.models.recovery import simulate_study
+from latentbold.models.sampling import fit
+from latentbold.models.sensitivity import draw_prior
+from latentbold.simulate.planning import planned_power
+
+
+@pytest.mark.parametrize("pooling", ["hierarchical", "individual"])
+def test_a_left_out_participant_is_integrated_as_on_a_grid(monkeypatch, pooling):
+    model = {"model": "vicarious", "fixed": {"eta": 2, "lambda": 0.7}, "pooling": pooling}
+    problem, rng, executable = (
+        problem_of(punishment_trials(6), model, PUNISHMENT),
+        np.random.default_rng(0),
+        program("vicarious"),
+    )
+    problem = simulate_study(executable, problem, np.linspace(0.4, 1.2, 6)[None], rng)
+    sampler, refits = Sampler(chains=2, warmup=150, draws=250, retries=0), []
+    full = fit(executable, problem, sampler, rng).draws
+    monkeypatch.setattr(folds, "fit", lambda *x, **y: refits.append(fit(*x, **y)) or refits[-1])
+    found = folds.held_out(executable, problem, full, np.array([1, 4]), sampler, rng)
+
+    x = np.linspace(-4, 2, 3001)
+    theta = problem.layout.theta(problem.layout.natural(np.tile(x[:, None, None], 6)))
+    log_lik = evaluate.unit_log_likelihood(executable, problem, theta)[:, [1, 4]]
+    mu, sigma = (flat(refits[0].draws.mu).ravel(), flat(refits[0].draws.sigma).ravel()) if refits else ([0], [1])
+    weights = stats.norm.pdf(x[:, None], mu, sigma).mean(axis=1, keepdims=True) * (x[1] - x[0])
+    np.testing.assert_allclose(found["elpd"], logsumexp(log_lik, axis=0, b=weights), atol=0.04)
+    assert list(found["subject"]) == ["02", "05"]
+    if refits:  # the refit has not seen them
+        assert (
+            refits[0].draws.component.std(axis=(0, 1))[0, [1, 4]] > 1.5 * full.component.std(axis=(0, 1))[0, [1, 4]]
+        ).all()
+
+
+def test_the_presets_have_their_stated_shapes():
+    def typical(priors):
+        problem = problem_of(punishment_trials(), M5, PUNISHMENT, priors)
+        mu = draw_prior(problem, 20_000, np.random.default_rng(0))[1]
+        return problem.layout.natural(problem.layout.basis @ mu)[:, 1, 0] / 12
+
+    assert stats.kstest(typical("default"), "uniform").pvalue > 0.01
+    assert np.mean(np.abs(typical("feng2023") - 0.5) > 0.49) == pytest.approx(0.82, abs=0.01)
+
+
+def test_confusion_and_its_inverse():
+    winners = {"a": "aaab", "b": "bbbb"}
+    rows = [
+        {"simulated": source, "simulation": n, "fitted": name, "looic": 100 - (name == winner), "converged": True}
+        for source, own in winners.items()
+        for n, winner in enumerate(own)
+        for name in "ab"
+    ]
+    table = confusion(pd.DataFrame(rows))
+    assert table[["simulated", "fitted"]].sum(axis=1).tolist() == ["aa", "ab", "ba", "bb"]
+    np.testing.assert_allclose(table["share"], [0.75, 0.25, 0, 1])
+    np.testing.assert_allclose(table["inverse"], [1, 0.2, 0, 0.8])
+
+
+def test_reliability_is_the_share_of_true_variance():
+    rng = np.random.default_rng(0)
+    means = rng.normal(0, 2, 2000)
+    tables = [pd.DataFrame({"x": means + rng.normal(size=2000) + rng.normal(0, 5), "age": means}) for _ in range(50)]
+    found = reliability([Sample(table, table, {}) for table in tables])
+    assert found["covariate"].tolist() == ["x"]
+    assert found["reliability"][0] == pytest.approx(0.8, abs=0.01)
+
+
+def test_power_counts_only_converged_detections_on_the_assumed_side():
+    studies = pd.DataFrame({"hdi_low": [0.1, 0.1, -0.1, -0.5], "hdi_high": [0.5, 0.5, 0.5, -0.1]})
+    studies = studies.assign(
+        converged=[True, False, True, True], truth=0.3, subject=None, participants=9, runs=1, trials=5
+    )
+    table = planned_power(studies.assign(parameter="alpha", level="b - a", group=None))
+    assert table[["power", "unconverged"]].to_numpy().tolist() == [[0.25, 1]]
