@@ -116,6 +116,11 @@ def test_a_comma_that_could_mark_thousands_is_not_guessed(tmp_path):
         numbers(read_table(tmp_path / "t.tsv"), "rt")
 
 
+def test_beside_decimal_commas_a_point_marks_thousands(tmp_path):
+    (tmp_path / "t.csv").write_text("rt;offer\n0,5;1.250\n1,5;2.000,5\n")
+    assert read_table(tmp_path / "t.csv")["offer"].tolist() == [1250, 2000.5]
+
+
 def test_participants_join_by_value_and_strays_are_named(tmp_path):
     tables = prepared(tmp_path, CLEAN, "participant_id,age\nsub-7,70\nsub2,22\n")
     ages = tables.participants.set_index("subject")["age"]

@@ -1,6 +1,7 @@
 """Finding a column or level by name, whatever its letter case, and pointing at a bad cell."""
 
 from collections.abc import Iterable
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from latentbold.errors import InputError, unknown
 
 def fold(value: object) -> str:
     """The form in which names and codes are compared: no case, no stray spaces, and 1.0 as 1."""
-    text = " ".join(str(value).split()).casefold()
+    text = " ".join(normalize("NFKC", str(value)).split()).casefold()
     whole, _, fraction = text.replace(",", ".").partition(".")
     return whole if fraction and not fraction.strip("0") and whole.lstrip("-").isdigit() else text
 

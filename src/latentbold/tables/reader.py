@@ -20,7 +20,8 @@ SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
 BLANKS = {"", "na", "n/a", "nan", "#n/a", "null", "<na>"}
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-THOUSANDS = r"[-+]?[1-9]\d{0,2}%s\d{3}"
+COMMA_FOR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+POINTS_FOR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 SAMPLE = 200
 
 
@@ -133,7 +134,7 @@ def typed(cells: pd.DataFrame, text: Collection[str] = ()) -> pd.DataFrame:
     commas = [cell for values in distinct.values() for cell in values if DECIMAL_COMMA.fullmatch(cell)]
     # Without such evidence 1,234 could be a thousand, so it stays text and is refused where it is used.
     decimal_comma = bool(commas) and (
-        cells.attrs.get("separator") == ";" or not all(re.fullmatch(THOUSANDS % ",", cell) for cell in commas)
+        cells.attrs.get("separator") == ";" or not all(map(COMMA_FOR_THOUSANDS.fullmatch, commas))
     )
     table = cells.copy()
     for name, values in distinct.items():
@@ -151,13 +152,10 @@ def typed(cells: pd.DataFrame, text: Collection[str] = ()) -> pd.DataFrame:
 
 def _parsed(values: Collection[str], decimal_comma: bool) -> dict[str, float] | None:
     """Each cell's number, or None if any cell is not clearly one."""
-    if decimal_comma and any("." in value for value in values):
-        dotted = (value for value in values if "." in value)
-        if all(re.fullmatch(THOUSANDS % r"\.", value) for value in dotted):
-            return None
+    grouped = decimal_comma and all(POINTS_FOR_THOUSANDS.fullmatch(value) for value in values if "." in value)
     parsed = {}
     for value in values:
-        plain = value.replace("−", "-")
+        plain = value.replace("−", "-").replace(".", "" if grouped else ".")
         plain = plain.replace(",", ".") if decimal_comma else plain
         plain = {"true": "1", "false": "0"}.get(plain.casefold(), plain)
         if not NUMBER.fullmatch(plain):
