@@ -38,7 +38,7 @@ def _write_study(root: Path) -> None:
         trials = trials.assign(context=rng.permutation(["identified", "unidentified"] * 20), inequity=2 * dictator - 12)
         events = timed_events(trials, bold, rng)[0].merge(trials)
         events["onset"] *= (SCANS * TR - 16) / events["onset"].max()
-        evoked = responses(events, trial_weights(trials, bold), bold, Timing.spm(SCANS, TR))
+        evoked = responses(events, trial_weights(trials, bold), bold, Timing.spm(SCANS, TR), rng)
         motion = pd.DataFrame(rng.normal(0, 0.01, (SCANS, 6)).cumsum(axis=0), columns=MOTION)
         volumes = np.pad(scans(head, evoked, motion.to_numpy(), bold, rng), (*padding, (0, 0))).astype(np.float32, "F")
         for volume in volumes.T:

@@ -48,11 +48,30 @@ imaging:
       contrasts:
         inequity: (split[identified]:inequity + split[unidentified]:inequity) / 2
         interaction: split[identified]:inequity - split[unidentified]:inequity
+  decoding:
+    fairness:
+      glm: inequity
+      events: split
+      labels: inequity > 2
+      by: context
+      radius: 3                # voxels; the paper's 4 are of 3.5 mm
+      regions: {dacc: {sphere: [6, 12, 34], radius: 10}}
+  ppi:
+    insula:
+      glm: inequity
+      seeds:
+        ventral: {cluster: interaction, near: [-34, 18, -16]}
+        dorsal: {cluster: decoding, near: [-26, 26, 14]}
+      contrasts:
+        context: split[unidentified] - split[identified]
   groups:
     inequity: {maps: inequity/inequity}
     interaction: {maps: inequity/interaction}
     shift:
       maps: inequity/interaction
       covariates: {shift: "winner.eta[unidentified] - winner.eta[identified]"}
+    decoding: {maps: [fairness/identified, fairness/unidentified]}
+    ventral_coupling: {maps: insula/ventral/context}
+    dorsal_coupling: {maps: insula/dorsal/context}
   regions:
     left_insula: {sphere: [-34, 20, -8], radius: 16}

@@ -1,10 +1,11 @@
 # Each participant's models, fitted on one read of their runs.
+from latentbold.config.regions import defined
 from latentbold.imaging import checks
 from latentbold.imaging.bids import find_runs
 from latentbold.imaging.names import bids_label, statmap, stats_of
 from latentbold.simulate.bold_events import simulated_runs
 
-REGRESSORS = [text for glm in IMAGES.glms.values() for text in glm.expressions]
+REGRESSORS = [text for name in (*IMAGES.glms, *IMAGES.decoding) for text in IMAGES.expressions_behind(name)]
 # Columns that the config shapes are taken from the trial table, even where an events file has them too.
 RECODED = [*study.data.columns, *study.data.levels, *study.data.derived, *study.data.missing]
 
@@ -31,10 +32,6 @@ with plain_errors():
 
 SUBJECTS = list(FOUND.runs)
 SCANS = IMAGES.scans.model_copy(update={"select": IMAGES.select | FOUND.select})
-CONTRASTS = [(glm, key, rows) for glm, model in IMAGES.glms.items() for key, rows in model.contrasts.items()]
-for glm, key, rows in CONTRASTS:
-    if "effect" in stats_of(rows):
-        MAPS[f"{glm}/{key}"] = {x: RESULTS / "imaging" / statmap(x, SCANS.select, glm, key, "effect") for x in SUBJECTS}
 OF_SUBJECT = str(RESULTS / "imaging/sub-{subject}/sub-{subject}_")
 DESIGNS = [f"{OF_SUBJECT}desc-{bids_label(glm)}_design.tsv" for glm in IMAGES.glms]
 SUMMARIES = ("runs", "regressors", "contrasts")
@@ -50,21 +47,48 @@ def run_files(wildcards):
     return [IMAGES.bids] if BOLD else [path for run in FOUND.runs[wildcards.subject] for path in run.files]
 
 
+def map_of(model, contrast, stat):
+    """A map's path, with `{subject}` left open."""
+    return str(RESULTS / "imaging" / statmap("{subject}", SCANS.select, model, contrast, stat))
+
+
+def of_everyone(path):
+    return {subject: Path(path.format(subject=subject)) for subject in SUBJECTS}
+
+
+def contrast_maps(name, model, contrasts):
+    """The maps of a model's contrasts. Those of t contrasts are offered to the group tests as `<name>/<contrast>`."""
+    for key in (key for key, rows in contrasts.items() if "effect" in stats_of(rows)):
+        MAPS[f"{name}/{key}"] = of_everyone(map_of(model, key, "effect"))
+    return [map_of(model, key, stat) for key, rows in contrasts.items() for stat in stats_of(rows)]
+
+
+def participant_inputs(glms, regions={}):
+    """The inputs of a job that applies these models, and uses these regions, in one participant's runs."""
+    texts, clusters = [text for glm in glms.values() for text in glm.expressions], [x.cluster for x in regions.values()]
+    return {
+        "runs": run_files,
+        "trials": trial_tables(texts) if "trials" in DATA else [],
+        "regions": IMAGES.files_of(regions.values()) if regions else [],
+        "clusters": [RESULTS / f"imaging/group/{name}/significant.nii.gz" for name in clusters if name],
+    }
+
+
+def participant_settings(script, glms, smoothed=True, **values):
+    scans = SCANS if smoothed else SCANS.model_copy(update={"smoothing": 0})
+    return settings(script, scans=scans, glms=glms, recoded=RECODED, folder=RESULTS / "imaging", **values)
+
+
 rule first_level:
     """Fit every model to one participant's runs."""
     input:
-        runs=run_files,
-        trials=trial_tables(REGRESSORS) if "trials" in DATA else [],
+        **participant_inputs(IMAGES.glms),
     output:
-        maps=[
-            RESULTS / "imaging" / statmap("{subject}", SCANS.select, glm, key, stat)
-            for glm, key, rows in CONTRASTS
-            for stat in stats_of(rows)
-        ],
+        maps=[path for name, glm in IMAGES.glms.items() for path in contrast_maps(name, name, glm.contrasts)],
         designs=DESIGNS,
         **{name: f"{OF_SUBJECT}{name}.tsv" for name in SUMMARIES},
     params:
-        settings=settings("first_level", scans=SCANS, glms=IMAGES.glms, recoded=RECODED),
+        settings=participant_settings("first_level", IMAGES.glms),
     log:
         RESULTS / "logs/first_level/{subject}.log",
     script:

@@ -9,7 +9,6 @@ with plain_errors():
         checks.check_groups(
             IMAGES, GROUP_MAPS, checks.with_stand_ins(TABLES and TABLES.participants, covariates, study.models)
         )
-        checks.once(repr((IMAGES.atlas, IMAGES.regions)), IMAGES.region_files, lambda: checks.check_regions(IMAGES))
 
 GROUP = RESULTS / "imaging/group/{name}"
 GROUP_TABLES = ("clusters", "peaks", "searches", "summary", "design", "left_out", "cluster_means")
@@ -25,7 +24,7 @@ def group_inputs(wildcards):
     return {
         "maps": [path for own in GROUP_MAPS[wildcards.name].paths.values() for path in own],
         "participants": participant_tables(covariates) if covariates else [],
-        "regions": IMAGES.region_files,
+        "regions": IMAGES.files_of(IMAGES.regions.values()),
     }
 
 

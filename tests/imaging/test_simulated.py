@@ -17,6 +17,7 @@ from latentbold.simulate.bold_events import amplitudes, simulated_runs, trial_we
 
 def test_planted_slopes_come_back(tmp_path):
     rng, bold = np.random.default_rng(0), Bold(voxel_size=8, noise=0.1, drift=0.1)
+    bold.effects = {name: own for name, own in bold.effects.items() if not own.pattern and not own.fluctuation}
     dictator = rng.choice([6, 7, 10, 11, 12], 80)
     trials = pd.DataFrame({"subject": "01", "run": np.repeat([1, 2], 40), "trial": np.tile(range(1, 41), 2)})
     trials = trials.assign(dictator=dictator, recipient=12 - dictator, context=["identified", "unidentified"] * 40)

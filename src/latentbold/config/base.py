@@ -32,6 +32,14 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def by_name(value: Any) -> Any:
+    """`x` and `[x, {y: a - b}]` as `{x: x, y: a - b}`."""
+    named: dict[Any, Any] = {}
+    for item in value if isinstance(value, list) else [value]:
+        named |= item if isinstance(item, dict) else {str(item): item}
+    return named
+
+
 Name = Annotated[str, AfterValidator(_name)]
 """A user's name for a model, analysis or region; safe as a folder name."""
 

@@ -3,8 +3,9 @@
 from pydantic import Field, model_validator
 
 from latentbold.config.base import Settings
-from latentbold.config.imaging import Point, TermName
+from latentbold.config.imaging import TermName
 from latentbold.config.preprocessing import Raw
+from latentbold.config.regions import Point
 from latentbold.errors import unknown
 
 
@@ -26,7 +27,7 @@ class Effect(Settings):
 
     at: Point = Field(description="The centre `[x, y, z]` in MNI mm.")
     fwhm: float = Field(12, gt=0, description="The blob's width in mm.")
-    event: str = Field(description="The phase that evokes it.")
+    event: str | None = Field(None, description="The phase that evokes it; only a `fluctuation` can do without.")
     modulator: str | None = Field(None, description="A trial expression, z-scored, that scales each response.")
     factor: str = Field("1", description="A trial expression, taken as it is, that scales each response.")
     amplitude: float = Field(description="The mean effect at the centre, in percent of the signal.")
@@ -34,10 +35,29 @@ class Effect(Settings):
     scale: str | None = Field(
         None, description="An expression on each participant's true parameters, z-scored, that scales the amplitude."
     )
+    pattern: bool = Field(
+        False, description="Give each voxel a random weight, anew for each participant, that averages zero in the blob."
+    )
+    fluctuation: str | None = Field(
+        None,
+        description="The name of a random neural signal that multiplies the response. Effects that share one are "
+        "coupled: during `event`, or throughout without one.",
+    )
+
+    @model_validator(mode="after")
+    def _driven(self) -> "Effect":
+        if not self.event and (not self.fluctuation or self.modulator or self.factor != "1"):
+            raise ValueError(
+                "give an `event`; without one, only a `fluctuation` with no modulator or factor is possible"
+            )
+        return self
 
 
 _BY_CONTEXT = {"event": "split", "modulator": "dictator - recipient", "factor": "(context == 'identified') - 0.5"}
 _BY_SHIFT = {"amplitude": 0.8, "sd": 0.15, "scale": "eta[unidentified] - eta[identified]"}
+_PATTERN = {"event": "split", "modulator": "dictator - recipient > 2", "factor": "context == 'identified'"}
+_PATTERN_SIZE = {"pattern": True, "amplitude": 0.6, "sd": 0.1}
+_COUPLING = {"event": "split", "factor": "context == 'unidentified'", "amplitude": 1.0, "sd": 0.2}
 FENG_EFFECTS = {
     "inequity": {
         "at": (-32, 22, 0),
@@ -51,6 +71,12 @@ FENG_EFFECTS = {
     "shift_cuneus": {"at": (4, -82, 24)} | _BY_SHIFT | _BY_CONTEXT,
     "vision": {"at": (0, -88, -4), "fwhm": 20, "event": "split", "amplitude": 1.5, "sd": 0.3},
     "movement": {"at": (-38, -22, 56), "fwhm": 16, "event": "response", "amplitude": 1.2, "sd": 0.3},
+    "pattern_insula": {"at": (-26, 26, 14)} | _PATTERN_SIZE | _PATTERN,
+    "pattern_dacc": {"at": (6, 12, 34)} | _PATTERN_SIZE | _PATTERN,
+    "ventral_insula": {"at": (-34, 18, -16), "fluctuation": "ventral", "amplitude": 1.0},
+    "coupling_dlpfc": {"at": (20, 48, 24), "fluctuation": "ventral"} | _COUPLING,
+    "dorsal_insula": {"at": (-26, 26, 14), "fluctuation": "dorsal", "amplitude": 1.0},
+    "coupling_striatum": {"at": (-8, 12, -4), "fluctuation": "dorsal"} | _COUPLING,
 }
 FENG_PHASES = {"split": {"duration": 4, "gap": (1, 3)}, "response": {"duration": 3, "gap": (2, 6)}}
 
@@ -78,6 +104,6 @@ class Bold(Settings):
     @model_validator(mode="after")
     def _known_phases(self) -> "Bold":
         for name, effect in self.effects.items():
-            if effect.event not in self.phases:
+            if effect.event and effect.event not in self.phases:
                 raise unknown("phase", effect.event, self.phases, f"effects.{name}.event")
         return self

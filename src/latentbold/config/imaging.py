@@ -1,20 +1,25 @@
 """The `imaging` section."""
 
 import re
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from latentbold.config.base import Name, Settings, Texts
+from latentbold import expressions
+from latentbold.config.base import Name, Settings, Texts, by_name
+from latentbold.config.decoding import Decoding
+from latentbold.config.ppi import SEED, Ppi
 from latentbold.config.preprocessing import Preprocessing
+from latentbold.config.regions import NamedRegions, RegionSettings, UserPath, defined
 from latentbold.errors import InputError, unknown
 from latentbold.imaging.contrasts import BASIS_SUFFIXES, parse_contrast
-from latentbold.imaging.names import bids_label
+from latentbold.imaging.names import bids_label, seed_model
+from latentbold.tables.columns import fold
 
 Direction = Literal["both", "positive", "negative"]
-Point = tuple[float, float, float]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 def _term_name(text: str) -> str:
@@ -23,16 +28,8 @@ def _term_name(text: str) -> str:
     return text
 
 
-def _by_name(value: Any) -> Any:
-    """`x` and `[x, {y: a - b}]` as `{x: x, y: a - b}`."""
-    named: dict[Any, Any] = {}
-    for item in value if isinstance(value, list) else [value]:
-        named |= item if isinstance(item, dict) else {str(item): item}
-    return named
-
-
 TermName = Annotated[str, AfterValidator(_term_name)]
-Expressions = Annotated[dict[str, str], BeforeValidator(_by_name)]
+Expressions = Annotated[dict[str, str], BeforeValidator(by_name)]
 
 
 class Event(Settings):
@@ -40,7 +37,7 @@ class Event(Settings):
 
     rows: str | None = Field(None, description="Selects rows of the events file; by default `trial_type` is the name.")
     by: Texts = Field([], description="Factors that divide the event into one regressor per level.")
-    modulators: Annotated[dict[TermName, str], BeforeValidator(_by_name)] = Field(
+    modulators: Annotated[dict[TermName, str], BeforeValidator(by_name)] = Field(
         {}, description="Parametric modulators: a list of columns, or `{name: expression}`."
     )
     onset: str = Field("onset", description="An expression for the onset in seconds.")
@@ -82,30 +79,40 @@ class Glm(Settings):
     def expressions(self) -> list[str]:
         return [text for event in self.events.values() for text in event.expressions]
 
-    @model_validator(mode="after")
-    def _known_terms(self) -> "Glm":
-        _distinct_labels(self.contrasts, "contrasts")
-        for name, rows in self.contrasts.items():
+    @property
+    def options(self) -> dict[str, Any]:
+        """How conditions become regressors."""
+        return {"derivatives": self.derivatives, "orthogonalize": self.orthogonalize, "center": self.center}
+
+    def check_terms(self, contrasts: dict[str, list[str]], where: str, derivatives: int = 0, *others: str) -> None:
+        """Each term of these contrasts must be one of the model's, or among `others`."""
+        distinct_labels(contrasts, where)
+        for name, rows in contrasts.items():
             if not rows:
-                raise ValueError(f"contrasts.{name} is empty")
+                raise ValueError(f"{where}.{name} is empty")
             for term in (term for row in rows for term in parse_contrast(row)):
                 level = found[0] if (found := re.search(r"\[.*\]", term)) else "[<level>]"
                 valid = [
                     f"{key}{level if event.by else ''}{modulator}{suffix}"
                     for key, event in self.events.items()
                     for modulator in ("", *(f":{m}" for m in event.modulators))
-                    for suffix in BASIS_SUFFIXES[: self.derivatives + 1]
+                    for suffix in BASIS_SUFFIXES[: derivatives + 1]
                 ]
-                if term not in valid and term not in (f"{key}_missed" for key in self.events):
-                    raise unknown("term", term, valid, f"contrasts.{name}")
+                if term not in (*valid, *others, *(f"{key}_missed" for key in self.events)):
+                    raise unknown("term", term, [*valid, *others], f"{where}.{name}")
+
+    @model_validator(mode="after")
+    def _known_terms(self) -> "Glm":
+        self.check_terms(self.contrasts, "contrasts", self.derivatives)
         return self
 
 
-def _distinct_labels(names: dict[str, Any], where: str) -> None:
+def distinct_labels(names: Iterable[str], where: str) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        if (other := seen.setdefault(bids_label(name).lower(), name)) != name:
-            raise ValueError(f"{where}: '{other}' and '{name}' would share a file name. Rename one")
+        if (label := bids_label(name).lower()) in seen:
+            raise ValueError(f"{where}: '{seen[label]}' and '{name}' would share a file name. Rename one")
+        seen[label] = name
 
 
 class MotionLimit(Settings):
@@ -166,7 +173,8 @@ class GroupTest(Settings):
     maps: Texts = Field(
         min_length=1,
         max_length=2,
-        description="`<glm>/<contrast>`, or a path with `{subject}` in it. Two make a paired test, first minus second.",
+        description="`<glm>/<contrast>`, `<decoding>/<level>`, `<ppi>/<seed>/<contrast>`, or a path with `{subject}` "
+        "in it. Two make a paired test, first minus second.",
     )
     covariates: Expressions = Field({}, description="By name, expressions on participant columns and parameters.")
     nuisance: Expressions = Field({}, description="Covariates that are only adjusted for; these may be factors.")
@@ -192,33 +200,6 @@ class GroupTest(Settings):
         names = ["mean", "subject", *self.covariates, *self.nuisance]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"the name '{repeated[0]}' is taken; give the covariate another")
-        return self
-
-
-class RegionSettings(Settings):
-    """A region: give one of `mask`, `sphere`, `labels`, `preset` and `cluster`."""
-
-    mask: UserPath | None = Field(None, description="An image, on any grid, that is above zero in the region.")
-    sphere: Point | None = Field(None, description="The centre `[x, y, z]` in mm; needs `radius`.")
-    radius: float | None = Field(None, gt=0, le=100, description="The sphere's radius in mm.")
-    labels: Texts = Field([], description="Atlas regions. A name without `_L` or `_R` takes both hemispheres.")
-    preset: Literal["feng2023"] | None = Field(
-        None, description="`feng2023`: the union of AAL's insula, ACC, mPFC, dlPFC, caudate and putamen."
-    )
-    cluster: str | None = Field(None, description="A group test whose surviving clusters form the region.")
-    near: Point | None = Field(None, description="With `cluster`, take only the cluster nearest this point.")
-    search: bool = Field(
-        True, description="Search it as a small volume, as well as averaging it. A `cluster` is only averaged."
-    )
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> "RegionSettings":
-        if sum(map(bool, (self.mask, self.sphere, self.labels, self.preset, self.cluster))) != 1:
-            raise ValueError("give exactly one of mask, sphere, labels, preset and cluster")
-        if bool(self.sphere) != bool(self.radius):
-            raise ValueError("a sphere needs both its centre and its radius, as in {sphere: [6, 22, 44], radius: 10}")
-        if self.near and not self.cluster:
-            raise ValueError("`near` picks among the clusters of `cluster`, which is missing")
         return self
 
 
@@ -252,6 +233,8 @@ class Imaging(Scans):
 
     preprocessing: Preprocessing | None = Field(None, description="Settings for raw scans, if there is no derivative.")
     glms: dict[Name, Glm] = Field({}, description="First-level models by name.")
+    decoding: dict[Name, Decoding] = Field({}, description="Searchlight and region decoding analyses by name.")
+    ppi: dict[Name, Ppi] = Field({}, description="Connectivity (gPPI) analyses by name.")
     groups: dict[Name, GroupTest] = Field({}, description="Group tests by name.")
     regions: dict[Name, RegionSettings] = Field({}, description="Small volumes, and regions to average, by name.")
     atlas: AtlasSource | None = Field(
@@ -263,26 +246,112 @@ class Imaging(Scans):
 
     @model_validator(mode="after")
     def _consistent(self) -> "Imaging":
-        _distinct_labels(self.glms, "glms")
+        seeds = [seed_model(name, seed) for name, ppi in self.ppi.items() for seed in ppi.seeds]
+        distinct_labels([*self.glms, *self.decoding, *self.ppi, *seeds], "glms, decoding and ppi")
         if self.bids and self.glms and not self.derivatives:
             self.preprocessing = self.preprocessing or Preprocessing()
         if "brain" in self.regions:
             raise ValueError("regions: 'brain' stands for the whole brain, so give this one another name")
-        for name, region in self.regions.items():
+        for name, decoding in self.decoding.items():
+            glm = self.model_of(name)
+            for event in (event for event in decoding.events if event not in glm.events):
+                raise unknown("event", event, glm.events, f"decoding.{name}.events")
+            self._look_up(decoding.regions, f"decoding.{name}.regions")
+        for name, ppi in self.ppi.items():
+            if SEED in self.model_of(name).events:
+                raise ValueError(f"ppi.{name}: '{SEED}' stands for the seed's series, so rename that event")
+            self.model_of(name).check_terms(ppi.contrasts, f"ppi.{name}.contrasts", 0, SEED)
+            self._look_up(ppi.seeds, f"ppi.{name}.seeds")
+        for where, region in self.all_regions.items():
             if region.cluster and region.cluster not in self.groups:
-                raise unknown("group test", region.cluster, self.groups, f"regions.{name}.cluster")
+                raise unknown("group test", region.cluster, self.groups, f"{where}.cluster")
             if (region.labels or region.preset) and not self.atlas:
                 self.atlas = "aal"
+        needs = {
+            name: [x for region in own.values() for x in self.sources_of(region)]
+            for name, own in self._regions_by_analysis.items()
+        }
+        try:
+            TopologicalSorter(needs).prepare()
+        except CycleError as error:
+            raise ValueError(
+                f"'{error.args[1][0]}' takes a region from a group test that needs its own maps. "
+                "Move that region to a second analysis"
+            ) from None
         return self
+
+    def _look_up(self, regions: NamedRegions, where: str) -> None:
+        for name, region in regions.items():
+            if isinstance(region, str):
+                if region not in self.regions:
+                    raise unknown("region", region, self.regions, where)
+                regions[name] = self.regions[region]
+
+    def model_of(self, name: str) -> Glm:
+        """The first-level model of that name, or the one that a decoding or gPPI analysis of that name builds on."""
+        analysis = self.decoding.get(name) or self.ppi.get(name)
+        if analysis and analysis.glm not in self.glms:
+            raise unknown("model", analysis.glm, self.glms, f"{'ppi' if name in self.ppi else 'decoding'}.{name}.glm")
+        return self.glms[analysis.glm if analysis else name]
+
+    def trial_model(self, name: str) -> Glm:
+        """A decoding's model, in which the decoded events carry the decoding's columns in place of their own."""
+        decoding, glm = self.decoding[name], self.model_of(name)
+        columns = {
+            "by": [text for text in (decoding.by, decoding.labels, decoding.rows) if text],
+            "modulators": {"target": decoding.target} if decoding.target else {},
+        }
+        events = {key: glm.events[key].model_copy(update=columns) for key in decoding.events}
+        return glm.model_copy(update={"events": glm.events | events, "contrasts": {}})
+
+    def score_smoothing(self, name: str) -> float:
+        return self.smoothing if (own := self.decoding[name].smoothing) is None else own
+
+    def expressions_behind(self, maps: str) -> list[str]:
+        """The trial expressions of the analysis that makes these maps; none for another tool's."""
+        name = maps.partition("/")[0]
+        if name in self.decoding:
+            return self.trial_model(name).expressions
+        return self.model_of(name).expressions if name in (*self.glms, *self.ppi) else []
+
+    def sources_of(self, region: RegionSettings) -> list[str]:
+        """The analyses whose maps define a region."""
+        tested = self.groups[region.cluster].maps if region.cluster else []
+        return [maps.partition("/")[0] for maps in tested if not is_pattern(maps)]
+
+    def circular_in_decoding(self, name: str) -> list[str]:
+        """The regions of a decoding that were found by modelling a column that it decodes."""
+
+        def columns(texts: Iterable[str]) -> set[str]:
+            return {fold(column) for text in texts for column in expressions.names(text)}
+
+        decoding = self.decoding[name]
+        return [
+            key
+            for key, region in defined(decoding.regions).items()
+            for source in self.sources_of(region)
+            if columns([decoding.decoded]) & columns(["trial_type", *self.expressions_behind(source)])
+        ]
+
+    @property
+    def _regions_by_analysis(self) -> dict[str, dict[str, RegionSettings]]:
+        decoded = {name: defined(decoding.regions) for name, decoding in self.decoding.items()}
+        return decoded | {name: defined(ppi.seeds) for name, ppi in self.ppi.items()}
+
+    @property
+    def all_regions(self) -> dict[str, RegionSettings]:
+        """The shared regions and every analysis's own, by where they stand."""
+        owners = [("regions", self.regions), *self._regions_by_analysis.items()]
+        return {f"{owner}.{name}": region for owner, own in owners for name, region in own.items()}
 
     @property
     def scans(self) -> Scans:
         return Scans(**{key: getattr(self, key) for key in Scans.model_fields})
 
-    @property
-    def region_files(self) -> list[Path]:
+    def files_of(self, regions: Iterable[RegionSettings]) -> list[Path]:
+        """The atlas, and the masks among these regions."""
         atlas = [self.atlas.image, self.atlas.labels] if isinstance(self.atlas, AtlasFiles) else []
-        return atlas + [region.mask for region in self.regions.values() if region.mask]
+        return atlas + [region.mask for region in regions if region.mask]
 
     def is_circular(self, region: RegionSettings, maps: list[str]) -> bool:
         """Whether any of these maps helped to define the region."""
@@ -305,7 +374,8 @@ class Imaging(Scans):
             raise InputError(f"imaging.{key} needs imaging.bids, the folder of the BIDS data set.")
         groups = {k: test for k, test in self.groups.items() if not self.glms or all(map(is_pattern, test.maps))}
         regions = {k: region for k, region in self.regions.items() if groups and region.cluster in (None, *groups)}
-        return self.model_copy(update={"preprocessing": None, "glms": {}, "groups": groups, "regions": regions})
+        skipped: dict[str, Any] = {"preprocessing": None, "glms": {}, "decoding": {}, "ppi": {}}
+        return self.model_copy(update=skipped | {"groups": groups, "regions": regions})
 
 
 def is_pattern(maps: str) -> bool:

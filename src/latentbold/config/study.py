@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, model_validator
 from latentbold.config.base import Name, Settings
 from latentbold.config.belief import CrossValidation, ModelRecovery, Sensitivity, Uncertainty
 from latentbold.config.data import Data
-from latentbold.config.imaging import Imaging
+from latentbold.config.imaging import Imaging, distinct_labels
 from latentbold.config.mixed import MixedModel
 from latentbold.config.models import AccuracyGrid, Model, Preset, Recovery, Sampler, Task, Validation
 from latentbold.config.preprocessing import Preprocessing
@@ -59,6 +59,16 @@ class Study(Settings):
             raise ValueError("`simulate` makes the tables: remove it, or remove data.trials and data.participants")
         if self.imaging and self.imaging.bids and not self.data.trials and (self.models or self.mixed_models):
             self.data = self.data.model_copy(update={"trials": Path("events")})
+        return self
+
+    @model_validator(mode="after")
+    def _decoded_levels(self) -> "Study":
+        for name, decoding in self.imaging.decoding.items() if self.imaging else ():
+            if decoding.by and not decoding.levels:
+                decoding.levels = list(dict.fromkeys(self.data.levels.get(decoding.by, {}).values()))
+                if not decoding.levels:
+                    raise ValueError(f"imaging.decoding.{name}: list the levels of '{decoding.by}' under `levels`")
+            distinct_labels(decoding.levels, f"imaging.decoding.{name}.levels")
         return self
 
     @model_validator(mode="after")

@@ -50,6 +50,13 @@ def wrapped_panels(count: int, columns: int = 4, height: float = 1.9, **options:
     return figure, list(axes.ravel()[:count])
 
 
+def message_figure(text: str) -> Figure:
+    """Stands in for a figure that has nothing to show."""
+    figure = Figure(figsize=(SINGLE, 0.5))
+    figure.text(0.5, 0.5, wrapped(text, 60), ha="center", va="center")
+    return figure
+
+
 def wrapped(text: object, width: int = 18) -> str:
     """A user's name, broken into lines that fit beside an axis."""
     return textwrap.fill(str(text), width)

@@ -11,17 +11,20 @@ import pandas as pd
 from latentbold import expressions
 from latentbold.config.bold import Bold
 from latentbold.config.imaging import Glm, Imaging, is_pattern
+from latentbold.config.ppi import SEED
 from latentbold.errors import InputError, unknown
 from latentbold.fingerprint import fingerprint
 from latentbold.imaging.bids import Found
 from latentbold.imaging.contrasts import parse_contrast
 from latentbold.imaging.covariates import sample_of
-from latentbold.imaging.design import contrast_weights, task_regressors
+from latentbold.imaging.design import Condition, contrast_weights, task_regressors
 from latentbold.imaging.events import MISSED, Trials, conditions_of
 from latentbold.imaging.images import grid_of, open_volume
 from latentbold.imaging.participant import load_participant
+from latentbold.imaging.single_trials import NO_FOLDS, problems_in, trial_table
 from latentbold.imaging.sources import MapFiles
 from latentbold.simulate.bold_events import timed_events
+from latentbold.tables.columns import fold
 
 _PASSED = Path(".snakemake/latentbold")
 
@@ -57,11 +60,40 @@ def check_terms(name: str, glm: Glm, regressors: Collection[str], kinds: Iterabl
             raise InputError(f"{where}: `{event.rows}` selects no row for '{key}' in any events file.")
         if key not in present:
             raise unknown("trial_type", key, sorted(set(kinds)), f"{where}.events")
-    for contrast, rows in glm.contrasts.items():
+    _check_contrasts(glm.contrasts, regressors, where)
+
+
+def _check_contrasts(contrasts: Mapping[str, list[str]], regressors: Collection[str], where: str) -> None:
+    for contrast, rows in contrasts.items():
         for term in (term for row in rows for term in parse_contrast(row) if term not in regressors):
             raise unknown(
                 "term", term, sorted(regressors), f"{where}.contrasts.{contrast} (absent or constant in all runs)"
             )
+
+
+def _check_built_on(
+    imaging: Imaging, regressors: Mapping[str, Collection[str]], decoded: Mapping[str, list[pd.DataFrame]]
+) -> None:
+    """The gPPI contrasts, and that someone can be decoded at each level. `decoded` holds everyone's trials."""
+    for name, ppi in imaging.ppi.items():
+        _check_contrasts(ppi.contrasts, [*regressors[ppi.glm], SEED], f"imaging.ppi.{name}")
+    for name, decoding in imaging.decoding.items():
+        where, trials = f"imaging.decoding.{name}", pd.concat(decoded[name])
+        if any("." in x for text in imaging.expressions_behind(name) for x in expressions.names(text)):
+            continue  # a model's column has only stand-ins so far
+        if trials.empty:
+            raise InputError(f"{where}: every trial lacks its level or a value of '{decoding.decoded}'.")
+        for level in decoding.parts:
+            if fold(level) not in set(trials["level"]):
+                raise unknown("level", level, sorted(set(trials["level"])), f"{where}.levels")
+            if not any(problems_in(decoding, own, level)[1] for own in decoded[name]):
+                raise InputError(
+                    f"{where}: nobody's '{decoding.decoded}' can be decoded in {level} trials: {NO_FOLDS}."
+                )
+
+
+def _with_trial_models(imaging: Imaging) -> dict[str, Glm]:
+    return imaging.glms | {name: imaging.trial_model(name) for name in imaging.decoding}
 
 
 def check_runs(imaging: Imaging, found: Found, trials: pd.DataFrame | None, recoded: Collection[str]) -> None:
@@ -71,8 +103,11 @@ def check_runs(imaging: Imaging, found: Found, trials: pd.DataFrame | None, reco
         (name, key, row) for name, glm in imaging.glms.items() for key, rows in glm.contrasts.items() for row in rows
     }
     kinds, reasons = set(), []
+    decoded: dict[str, list[pd.DataFrame]] = {name: [] for name in imaging.decoding}
     for runs in found.runs.values():
-        participant = load_participant(runs, imaging.scans, imaging.glms, trials, recoded)
+        participant = load_participant(runs, imaging.scans, _with_trial_models(imaging), trials, recoded)
+        for name, decoding in imaging.decoding.items():
+            decoded[name].append(trial_table(decoding, participant.conditions[name]))
         kinds |= {str(kind) for own in participant.acquisitions for kind in own.events.get("trial_type", ())}
         reasons += [own.left_out for own in participant.acquisitions]
         for name in imaging.glms:
@@ -83,6 +118,7 @@ def check_runs(imaging: Imaging, found: Found, trials: pd.DataFrame | None, reco
         raise InputError(f"Every run is left out; the first because {reasons[0]}.")
     for name, glm in imaging.glms.items():
         check_terms(name, glm, regressors[name], kinds)
+    _check_built_on(imaging, regressors, decoded)
     for name, key, _ in sorted(unproven):
         raise InputError(
             f"imaging.glms.{name}.contrasts.{key} cannot be estimated for anyone: its regressors are collinear with "
@@ -102,6 +138,7 @@ def check_simulated(imaging: Imaging, bold: Bold, trials: pd.DataFrame | None) -
     if trials is None:
         return
     regressors: dict[str, set[str]] = {name: set() for name in imaging.glms}
+    runs: dict[str, list[list[Condition]]] = {name: [] for name in imaging.decoding}
     for (subject, run), own in islice(trials.groupby(["subject", "run"]), 10):
         events, timing = timed_events(own, bold, np.random.default_rng(0))
         events = events.assign(run=run)
@@ -109,8 +146,13 @@ def check_simulated(imaging: Imaging, bold: Bold, trials: pd.DataFrame | None) -
         for name, glm in imaging.glms.items():
             conditions = conditions_of(glm, events, Trials(own), timing)
             regressors[name] |= set(task_regressors(conditions, timing, derivatives=glm.derivatives))
+        for name in imaging.decoding if subject == trials["subject"].min() else ():
+            runs[name].append(conditions_of(imaging.trial_model(name), events, Trials(own), timing))
     for name, glm in imaging.glms.items():
         check_terms(name, glm, regressors[name], bold.phases)
+    _check_built_on(
+        imaging, regressors, {name: [trial_table(imaging.decoding[name], own)] for name, own in runs.items()}
+    )
 
 
 def check_groups(imaging: Imaging, maps: Mapping[str, MapFiles], participants: pd.DataFrame | None) -> None:
@@ -127,6 +169,6 @@ def check_regions(imaging: Imaging) -> None:
     from latentbold.imaging.regions import fixed_region, load_atlas
 
     atlas = load_atlas(imaging.atlas)
-    for region in imaging.regions.values():
+    for region in imaging.all_regions.values():
         if not region.sphere and not region.cluster:
             fixed_region(region, atlas)

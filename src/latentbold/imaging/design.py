@@ -33,6 +33,10 @@ class Timing:
         return self.tr / MICROTIME
 
     @property
+    def times(self) -> np.ndarray:
+        return np.arange(self.scans) * self.tr + self.sampled_at
+
+    @property
     def lead(self) -> int:
         """Microtime bins before the first scan, so that earlier events still leave their response."""
         return math.ceil(RESPONSE_SECONDS / self.dt)

@@ -51,7 +51,7 @@ class Fit:
         return (effects * (inverse @ effects)).sum(axis=0) / rank / self.residual_variance, rank
 
 
-def _blocks(series: Series) -> Iterator[tuple[slice, list[np.ndarray]]]:
+def voxel_blocks(series: Series) -> Iterator[tuple[slice, list[np.ndarray]]]:
     """Scaled runs in double precision, a cache's worth of voxels at a time."""
     for start in range(0, series.runs[0].shape[1], _VOXELS_AT_ONCE):
         voxels = slice(start, start + _VOXELS_AT_ONCE)
@@ -74,7 +74,7 @@ def _pooled_covariances(series: Series, designs: Sequence[Design]) -> tuple[list
     # Where nothing responds SPM stops with an error; all voxels then stand in.
     for critical in (special.fdtri(tested, df, 1 - _POOLING_P), -np.inf):
         sums, count = [np.zeros((len(basis), len(basis))) for basis in bases], 0
-        for _, runs in _blocks(series):
+        for _, runs in voxel_blocks(series):
             explained, residual = np.zeros((2, runs[0].shape[1]))
             for run, basis, drift in zip(runs, bases, drifts, strict=True):
                 run -= run.mean(axis=0)
@@ -91,21 +91,28 @@ def _pooled_covariances(series: Series, designs: Sequence[Design]) -> tuple[list
     raise InputError("The model explains the data perfectly, so their noise cannot be estimated.")
 
 
+def estimate_noise(
+    series: Series, designs: Sequence[Design], *, ar1: bool = True
+) -> tuple[list[np.ndarray], list[np.ndarray], int]:
+    """Per run the whitening matrix and the noise model's hyperparameters; then the number of voxels behind them."""
+    scans = [len(run) for run in series.runs]
+    if not ar1:
+        return [np.eye(n) for n in scans], [], 0
+    samples, bases, pooled = _pooled_covariances(series, designs)
+    hyperparameters = [reml(sample, basis) for sample, basis in zip(samples, bases, strict=True)]
+    return whitening_matrices(hyperparameters, scans), hyperparameters, pooled
+
+
 def fit_glm(series: Series, designs: Sequence[Design], *, ar1: bool = True) -> Fit:
     """Fit one design per run. The series is left as it is, so call this once for each model."""
-    scans = [len(run) for run in series.runs]
-    whitening, hyperparameters, pooled = [np.eye(n) for n in scans], [], 0
-    if ar1:
-        samples, bases, pooled = _pooled_covariances(series, designs)
-        hyperparameters = [reml(sample, basis) for sample, basis in zip(samples, bases, strict=True)]
-        whitening = whitening_matrices(hyperparameters, scans)
+    whitening, hyperparameters, pooled = estimate_noise(series, designs, ar1=ar1)
     parts = [Decomposition.of(design, matrix) for design, matrix in zip(designs, whitening, strict=True)]
     spans = [np.hstack([part.basis, design.drift]).T for part, design in zip(parts, designs, strict=True)]
     bands = [Banded(matrix) for matrix in whitening]
     solvers = [part.to_betas for part in parts]
     count = series.runs[0].shape[1]
     betas, squares = [np.empty((len(solver), count), np.float32) for solver in solvers], np.zeros(count)
-    for voxels, runs in _blocks(series):
+    for voxels, runs in voxel_blocks(series):
         for index, run in enumerate(runs):
             whitened = bands[index] @ run
             coordinates = spans[index] @ whitened
@@ -125,7 +132,7 @@ def residual_fwhm(fit: Fit, series: Series) -> np.ndarray:
         basis, filtered = Decomposition.of(design, whitening).basis, design.filtered(whitening)
         operators.append(filtered[rows] - basis[rows] @ (basis.T @ filtered))
     residuals = np.empty((chosen.sum(), len(fit.residual_variance)), np.float32)
-    for voxels, runs in _blocks(series):
+    for voxels, runs in voxel_blocks(series):
         block = np.vstack([operator @ run for operator, run in zip(operators, runs, strict=True)])
         residuals[:, voxels] = block / np.sqrt(fit.residual_variance[voxels])
     return estimate_fwhm(residuals, series.mask, sum(scans) / fit.df)

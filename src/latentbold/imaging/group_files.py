@@ -10,12 +10,16 @@ from scipy import special
 
 from latentbold.config.imaging import GroupTest, Inference
 from latentbold.imaging.covariates import Sample, sample_of
-from latentbold.imaging.group import GroupResult, LeastSquares
-from latentbold.imaging.images import unmask, write_image
-from latentbold.imaging.maps import Maps, read_maps, why_left_out
+from latentbold.imaging.group import CLUSTER_COLUMNS, PEAK_COLUMNS, GroupResult, LeastSquares
+from latentbold.imaging.images import grid_of, open_volume, unmask, write_image
+from latentbold.imaging.maps import EMPTY_SEED, Maps, read_maps, why_left_out
 from latentbold.imaging.regions import Region
 from latentbold.imaging.sources import MapFiles
+from latentbold.results import write_result
 from latentbold.tables.ids import id_key
+
+MEAN_COLUMNS = ["subject", "mean", "covariate"]
+REGION_COLUMNS = ["region", "voxels", "coverage", "effect", "t", "df", "p", "circular"]
 
 
 def load_group(name: str, test: GroupTest, files: MapFiles, participants: pd.DataFrame | None) -> tuple[Sample, Maps]:
@@ -30,12 +34,31 @@ def load_group(name: str, test: GroupTest, files: MapFiles, participants: pd.Dat
     return replace(sample, left_out=left_out | sample.left_out), maps
 
 
+def nothing_to_test(files: MapFiles) -> bool:
+    """Whether these are the maps of a seed that no cluster survived to define."""
+    return any(why_left_out(path) == EMPTY_SEED for path in next(iter(files.paths.values()), []))
+
+
 def write_maps(folder: Path, result: GroupResult, maps: Maps, simulated: bool) -> None:
     mark = "simulated" * simulated
     write_image(folder / "t.nii.gz", unmask(result.t, maps.mask, 0), maps.grid, mark, ("t test", (result.df,)))
     write_image(folder / "effect.nii.gz", unmask(result.effect, maps.mask), maps.grid, mark)
     write_image(folder / "significant.nii.gz", unmask(result.significant, maps.mask, 0), maps.grid, mark, ("label",))
     write_image(folder / "mask.nii.gz", maps.mask, maps.grid, mark)
+
+
+def write_untested(folder: Path, files: MapFiles, simulated: bool) -> None:
+    """Empty maps and tables, and a summary that says why."""
+    grid = grid_of(open_volume(next(iter(files.paths.values()))[0]))
+    for name in ("t", "effect", "significant", "mask"):
+        write_image(folder / f"{name}.nii.gz", np.zeros(grid.shape), grid, "simulated" * simulated)
+    columns = {"clusters": [*CLUSTER_COLUMNS, "label"], "peaks": ["region", "cluster", *PEAK_COLUMNS, "label"]}
+    columns |= {"searches": ["region"], "design": ["subject"], "cluster_means": ["cluster", *MEAN_COLUMNS]}
+    tables = {name: pd.DataFrame(columns=own) for name, own in columns.items()}
+    tables["summary"] = pd.DataFrame([{"n": 0, "not_tested": EMPTY_SEED}])
+    tables["left_out"] = pd.DataFrame({"subject": list(files.paths), "reason": EMPTY_SEED})
+    for name, table in tables.items():
+        write_result(table, folder / f"{name}.tsv", simulated)
 
 
 def summary_table(result: GroupResult, sample: Sample, inference: Inference) -> pd.DataFrame:
@@ -53,7 +76,7 @@ def _means(sample: Sample, maps: Maps, inside: np.ndarray) -> pd.DataFrame:
 
 
 def _stacked(tables: Mapping, key: str) -> pd.DataFrame:
-    columns = [key, "subject", "mean", "covariate"]
+    columns = [key, *MEAN_COLUMNS]
     parts = [table.assign(**{key: name})[columns] for name, table in tables.items()]
     return pd.concat(parts) if parts else pd.DataFrame(columns=columns)
 
@@ -79,5 +102,4 @@ def region_tables(
             if not circular[name]:
                 row |= {"t": fit.t[0], "df": fit.df, "p": 2 * special.stdtr(fit.df, -abs(fit.t[0]))}
         rows.append(row | {"circular": circular[name]})
-    columns = ["region", "voxels", "coverage", "effect", "t", "df", "p", "circular"]
-    return _stacked(means, "region"), pd.DataFrame(rows, columns=columns)
+    return _stacked(means, "region"), pd.DataFrame(rows, columns=REGION_COLUMNS)

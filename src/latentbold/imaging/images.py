@@ -123,7 +123,7 @@ def stored_positions(mask: np.ndarray) -> np.ndarray:
 
 
 def unmask(values: np.ndarray, mask: np.ndarray, outside: float = np.nan) -> np.ndarray:
-    volume = np.full(mask.shape, outside, dtype=values.dtype)
+    volume = np.full(mask.shape + values.shape[1:], outside, dtype=values.dtype)
     volume[mask] = values
     return volume
 

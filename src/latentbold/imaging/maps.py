@@ -10,6 +10,7 @@ from latentbold.errors import InputError
 from latentbold.imaging.images import Grid, description_of, grid_of, open_volume, read_volume, resample, write_image
 
 _LEFT_OUT = "left out: "
+EMPTY_SEED = "no cluster survived to define the seed"
 
 
 @dataclass(frozen=True, eq=False)

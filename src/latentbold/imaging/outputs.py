@@ -43,12 +43,14 @@ class MapWriter:
         assert self.series
         write_image(path, unmask(values, self.series.mask), self.series.grid, "simulated" * self.simulated, intent)
 
-    def contrast(self, model: str, name: str, rows: Sequence[str], fit: Fit | None) -> dict[str, Any]:
+    def contrast(
+        self, model: str, name: str, rows: Sequence[str], fit: Fit | None, why_not: str | None = None
+    ) -> dict[str, Any]:
         """Write a t or F contrast's maps. Returns the number of runs behind it, or why there are none."""
         path: Callable[[str], Path] = partial(self.path, model, name)
         weights = [w for row in rows if fit and (w := contrast_weights(fit.designs, parse_contrast(row)))]
         if not fit or len(weights) < len(rows):
-            reason = "no run can estimate the contrast" if fit else "no run is usable"
+            reason = "no run can estimate the contrast" if fit else why_not or "no run is usable"
             for stat in stats_of(rows):
                 write_left_out(path(stat), self.participant.acquisitions[0].grid, reason)
             return {"runs": 0, "left_out": reason}

@@ -114,13 +114,8 @@ class Participant:
 
     def regressors(self, name: str) -> list[pd.DataFrame]:
         """A model's task columns in each used run."""
-        glm = self.glms[name]
-        return [
-            task_regressors(
-                own, run.timing, derivatives=glm.derivatives, orthogonalize=glm.orthogonalize, center=glm.center
-            )
-            for own, run in zip(self.conditions[name], self.used, strict=True)
-        ]
+        pairs = zip(self.conditions[name], self.used, strict=True)
+        return [task_regressors(own, run.timing, **self.glms[name].options) for own, run in pairs]
 
     def designs(self, name: str) -> list[Design]:
         return self.completed(self.regressors(name))

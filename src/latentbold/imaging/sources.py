@@ -38,7 +38,9 @@ def find_maps(name: str, test: GroupTest, made: Mapping[str, Mapping[str, Path]]
     for source in test.maps:
         if not is_pattern(source) and source not in made:
             error = unknown("maps", source, made, where)
-            raise InputError(f"{error} Name a t contrast as <glm>/<contrast>, or files with {{subject}} in the path.")
+            raise InputError(
+                f"{error} An F contrast cannot be tested. Other tools' files need {{subject}} in the path."
+            )
         files = _matching(source, where) if is_pattern(source) else made[source]
         sides.append({key: (label, files[label]) for key, label in keyed(files, where).items()})
     excluded = set(map(id_key, exclude))

@@ -7,7 +7,9 @@ import pandas as pd
 from latentbold.config.imaging import GroupTest, Imaging
 from latentbold.config.study import Study
 from latentbold.errors import listing
-from latentbold.report.section import Section, p_value
+from latentbold.report.decoding import decoding_section
+from latentbold.report.ppi import ppi_section
+from latentbold.report.section import Section, grouped, p_value
 from latentbold.results import read_result
 
 HIGH_VIF = 10
@@ -28,11 +30,9 @@ def sections(study: Study) -> list[Section]:
     imaging = study.imaging.as_run(study.results, bool(study.simulate and study.simulate.bold))
     folder = study.results / "imaging"
     first = [_first_level(imaging, folder)] if imaging.glms else []
+    first += [decoding_section(name, imaging, folder / "decoding" / name) for name in imaging.decoding]
+    first += [ppi_section(name, imaging, folder / "ppi" / name) for name in imaging.ppi]
     return first + [_group(name, test, imaging, folder / "group" / name) for name, test in imaging.groups.items()]
-
-
-def _grouped(table: pd.DataFrame, reason: str, who: str) -> list[tuple[str, str]]:
-    return [(str(why), listing(own[who].unique())) for why, own in table.groupby(reason, sort=False)]
 
 
 def _first_level(imaging: Imaging, folder: Path) -> Section:
@@ -45,11 +45,11 @@ def _first_level(imaging: Imaging, folder: Path) -> Section:
         f"modelled with the canonical response, {high_pass}, {'AR(1)' if imaging.noise == 'ar1' else 'white'} noise "
         f"and these confounds: {listing(imaging.wanted_confounds) or 'none'}. Contrasts are averaged over runs."
     )
-    section.cautions += [f"Left out because {why}: {who}." for why, who in _grouped(runs, "left_out", "run")]
-    section.cautions += [f"{note} ({who})" for note, who in _grouped(runs, "note", "run")]
+    section.cautions += [f"Left out because {why}: {who}." for why, who in grouped(runs, "left_out", "run")]
+    section.cautions += [f"{note} ({who})" for note, who in grouped(runs, "note", "run")]
     contrasts = contrasts.merge(used.groupby("subject").size().rename("used").reset_index(), how="left")
     for (glm, name), own in contrasts.groupby(["glm", "contrast"], sort=False):
-        for why, who in _grouped(own, "left_out", "subject"):
+        for why, who in grouped(own, "left_out", "subject"):
             section.cautions.append(f"{glm}/{name} has no map for {who}: {why}.")
         if len(fewer := own[own["runs"].between(0, own["used"], inclusive="neither")]):
             section.notes.append(f"{glm}/{name} rests on only some of the runs of {listing(fewer['subject'])}.")
@@ -106,8 +106,11 @@ def _inference_note(summary: pd.Series, volumes: int) -> str:
 
 def _group(name: str, test: GroupTest, imaging: Imaging, folder: Path) -> Section:
     summary, clusters = read_result(folder / "summary.tsv").iloc[0], read_result(folder / "clusters.tsv")
-    sources = [imaging.glms[glm] for maps in test.maps if (glm := maps.partition("/")[0]) in imaging.glms]
-    section = Section(f"Group test: {name}", uses=test.expressions + [x for glm in sources for x in glm.expressions])
+    behind = [text for maps in test.maps for text in imaging.expressions_behind(maps)]
+    section = Section(f"Group test: {name}", uses=test.expressions + behind)
+    if "not_tested" in summary:
+        section.findings.append(f"{name} was not tested: {summary['not_tested']}.")
+        return section
     tested = "the mean of" if summary["tested"] == "mean" else f"the effect of {summary['tested']} on"
     subject = f"{name} ({tested} {' minus '.join(test.maps)}, n = {summary['n']})"
     surviving = surviving_once(clusters)
@@ -133,7 +136,7 @@ def _group(name: str, test: GroupTest, imaging: Imaging, folder: Path) -> Sectio
             f"In {name}, one participant has a leverage of {summary['max_leverage']:.2f}. Random-field p values are "
             "far too small if that participant is also noisier than the rest; compare them with the permutation's."
         )
-    left_out = _grouped(read_result(folder / "left_out.tsv"), "reason", "subject")
+    left_out = grouped(read_result(folder / "left_out.tsv"), "reason", "subject")
     section.cautions += [f"Left out of {name} ({why}): {who}." for why, who in left_out]
     section.notes.append(_inference_note(summary, len(imaging.small_volumes)))
     if others := [key for key in (*test.covariates, *test.nuisance) if key != summary["tested"]]:

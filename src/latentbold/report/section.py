@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from latentbold.errors import listing
+
 
 @dataclass
 class Section:
@@ -22,6 +24,11 @@ class Section:
     """Tables by caption."""
     uses: list[str] = field(default_factory=list)
     """The expressions behind the results, so that a doubtful model is flagged wherever it is used."""
+
+
+def grouped(table: pd.DataFrame, reason: str, who: str) -> list[tuple[str, str]]:
+    """Each reason in a table, with a listing of those it applies to."""
+    return [(str(why), listing(own[who].unique())) for why, own in table.groupby(reason, sort=False)]
 
 
 def p_value(p: float) -> str:

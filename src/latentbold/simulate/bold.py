@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,6 +45,15 @@ class Head:
         gradients = np.gradient(ndimage.gaussian_filter(image, 4 / bold.voxel_size), bold.voxel_size)
         slopes = np.array([25 * gradient[mask] / image[mask] for gradient in gradients])
         return cls(mask, grid, image[mask], np.reshape(blobs, (-1, len(points))), slopes)
+
+    def with_patterns(self, bold: Bold, rng: np.random.Generator) -> Self:
+        """One participant's head, in which each blob of a pattern has its own random weights."""
+        blobs = self.blobs.copy()
+        for blob, effect in zip(blobs, bold.effects.values(), strict=True):
+            if effect.pattern and blob.any():
+                weights = rng.standard_normal(len(blob))
+                blob *= weights - np.average(weights, weights=blob)
+        return replace(self, blobs=blobs)
 
     def fields(self, count: int, fwhm: float, rng: np.random.Generator) -> np.ndarray:
         """Independent smooth Gaussian fields of variance 1, as rows."""
@@ -99,14 +108,14 @@ def write_participant(
     scanner = Scanner(root, subject, bold, rng) if bold.raw else None
     if scanner:
         scanner.write_anatomy()
-    restlessness = rng.lognormal(0, 0.4)
+    restlessness, head = rng.lognormal(0, 0.4), head.with_patterns(bold, rng)
     for run, own in trials.groupby("run"):
         stem = f"sub-{subject}_task-{TASK}_run-{run}"
         events, timing = timed_events(own, bold, rng)
         steps = rng.standard_t(5, (timing.scans, len(MOTION))) * _MOTION_STEP * restlessness
         motion = pd.DataFrame(steps.cumsum(axis=0), columns=MOTION)
         traces = motion.to_numpy() * (not scanner)  # in raw scans the head itself moves
-        volumes = scans(head, responses(events, weights.loc[own.index], bold, timing), traces, bold, rng)
+        volumes = scans(head, responses(events, weights.loc[own.index], bold, timing, rng), traces, bold, rng)
         write_result(events, raw / f"{stem}_events.tsv", True)
         if scanner:
             changes = volumes[head.mask] / head.baseline[:, None] - 1

@@ -8,7 +8,7 @@ import pandas as pd
 from latentbold.config.bold import Bold
 from latentbold.errors import InputError
 from latentbold.imaging.bids import Found
-from latentbold.imaging.design import Condition, Timing, task_regressors
+from latentbold.imaging.design import Condition, Timing, convolved, hrf, neural_inputs
 from latentbold.imaging.events import numeric
 from latentbold.results import quantity_name
 from latentbold.tables.ids import id_key
@@ -16,6 +16,7 @@ from latentbold.tables.ids import id_key
 TASK = "simulated"
 SPACE = "MNI152NLin2009aSym"
 _REST_BEFORE, _REST_AFTER = 6, 14
+_FLUCTUATION_FWHM = 3  # seconds
 
 
 def simulated_runs(subjects: list[str], exclude: list[str]) -> Found:
@@ -66,11 +67,25 @@ def amplitudes(subjects: list[str], truth: pd.DataFrame, bold: Bold, rng: np.ran
     return pd.DataFrame(columns, index=people.index)
 
 
-def responses(events: pd.DataFrame, weights: pd.DataFrame, bold: Bold, timing: Timing) -> np.ndarray:
+def responses(
+    events: pd.DataFrame, weights: pd.DataFrame, bold: Bold, timing: Timing, rng: np.random.Generator
+) -> np.ndarray:
     """Scans by effects: the BOLD response to one run's trials, with these `trial_weights`."""
-    columns = np.zeros((timing.scans, len(bold.effects)))
+    columns, response = np.zeros((timing.scans, len(bold.effects))), hrf(timing.dt)
+    fluctuations: dict[str | None, np.ndarray] = {None: np.ones(timing.bins)}
     for index, (name, effect) in enumerate(bold.effects.items()):
-        own = events[events["trial_type"] == effect.event]
-        condition = Condition("x", own["onset"].to_numpy(), own["duration"].to_numpy(), {"w": weights[name].to_numpy()})
-        columns[:, index] = task_regressors([condition], timing, center=False).get("x:w", 0)
+        if effect.fluctuation not in fluctuations:
+            fluctuations[effect.fluctuation] = _fluctuation(timing, rng)
+        neural = weights[name].iloc[0]
+        if effect.event:
+            own, sizes = events[events["trial_type"] == effect.event], {"w": weights[name].to_numpy()}
+            condition = Condition("x", own["onset"].to_numpy(), own["duration"].to_numpy(), sizes)
+            neural = neural_inputs(condition, timing, center=False)["x:w"].to_numpy()
+        columns[:, index] = convolved(neural * fluctuations[effect.fluctuation], response, timing)
     return columns
+
+
+def _fluctuation(timing: Timing, rng: np.random.Generator) -> np.ndarray:
+    """Gaussian noise of variance 1 in microtime, smooth over a few seconds."""
+    kernel = np.hanning(round(2 * _FLUCTUATION_FWHM / timing.dt))
+    return np.convolve(rng.standard_normal(timing.bins + len(kernel) - 1), kernel / np.linalg.norm(kernel), "valid")

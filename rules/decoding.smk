@@ -1,0 +1,74 @@
+# Single-trial betas and what can be decoded from them. Score maps lie in the runs' space until `smooth_scores`.
+for _name, _decoding in IMAGES.decoding.items():
+    _glms, _stem = {_name: IMAGES.trial_model(_name)}, f"{OF_SUBJECT}desc-{bids_label(_name)}_"
+    _folder, _regions = RESULTS / "imaging/decoding" / _name, defined(_decoding.regions)
+    _levels = _decoding.parts if _decoding.searchlight else []
+    _scores, _smoothed = ([map_of(_name, level, stat) for level in _levels] for stat in ("score", "effect"))
+    MAPS |= {f"{_name}/{level}": of_everyone(path) for level, path in zip(_levels, _smoothed)}
+    IMAGING += [_folder / "tests.tsv", *expand(_smoothed, subject=SUBJECTS)]
+    FIGURES += figure(f"decoding_{_name}")
+
+    rule:
+        name:
+            f"decode_{_name}"
+        input:
+            **participant_inputs(_glms, _regions),
+        output:
+            maps=_scores,
+            betas=f"{_stem}betas.nii.gz",
+            trials=f"{_stem}trials.tsv",
+            scores=f"{_stem}scores.tsv",
+        params:
+            settings=participant_settings(
+                "decode", _glms, smoothed=False, decoding=_decoding.model_copy(update={"smoothing": None}), atlas=IMAGES.atlas
+            ),
+        log:
+            RESULTS / f"logs/decode/{_name}/{{subject}}.log",
+        script:
+            "../scripts/decode.py"
+
+    if _levels:
+
+        rule:
+            name:
+                f"smooth_scores_{_name}"
+            input:
+                scores=expand(_scores, subject=SUBJECTS),
+            output:
+                maps=expand(_smoothed, subject=SUBJECTS),
+            params:
+                settings=settings("smooth_scores", fwhm=IMAGES.score_smoothing(_name)),
+            log:
+                RESULTS / f"logs/smooth_scores/{_name}.log",
+            script:
+                "../scripts/smooth_scores.py"
+
+    rule:
+        name:
+            f"decoding_summary_{_name}"
+        input:
+            expand(f"{_stem}scores.tsv", subject=SUBJECTS),
+        output:
+            scores=_folder / "scores.tsv",
+            tests=_folder / "tests.tsv",
+        params:
+            settings=settings("decoding_summary", circular=IMAGES.circular_in_decoding(_name)),
+        log:
+            RESULTS / f"logs/decoding_summary/{_name}.log",
+        script:
+            "../scripts/decoding_summary.py"
+
+
+rule plot_decoding:
+    """Draw each participant's score per region and level."""
+    input:
+        RESULTS / "imaging/decoding/{name}/scores.tsv",
+        RESULTS / "imaging/decoding/{name}/tests.tsv",
+    output:
+        figure("decoding_{name}"),
+    params:
+        settings=lambda wildcards: settings("plot_decoding", score=IMAGES.decoding[wildcards.name].scored_by),
+    log:
+        RESULTS / "logs/figures/decoding_{name}.log",
+    script:
+        "../scripts/plot_decoding.py"

@@ -1,0 +1,52 @@
+"""Regions of the brain, as every imaging analysis names them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from latentbold.config.base import Name, Settings, Texts, by_name
+
+Point = tuple[float, float, float]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class RegionSettings(Settings):
+    """A region: give one of `mask`, `sphere`, `labels`, `preset` and `cluster`."""
+
+    mask: UserPath | None = Field(None, description="An image, on any grid, that is above zero in the region.")
+    sphere: Point | None = Field(None, description="The centre `[x, y, z]` in mm; needs `radius`.")
+    radius: float | None = Field(None, gt=0, le=100, description="The sphere's radius in mm.")
+    labels: Texts = Field([], description="Atlas regions. A name without `_L` or `_R` takes both hemispheres.")
+    preset: Literal["feng2023"] | None = Field(
+        None, description="`feng2023`: the union of AAL's insula, ACC, mPFC, dlPFC, caudate and putamen."
+    )
+    cluster: str | None = Field(None, description="A group test whose surviving clusters form the region.")
+    near: Point | None = Field(None, description="With `cluster`, take only the cluster nearest this point.")
+    search: bool = Field(
+        True, description="Search it as a small volume, as well as averaging it. A `cluster` is only averaged."
+    )
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> "RegionSettings":
+        if sum(map(bool, (self.mask, self.sphere, self.labels, self.preset, self.cluster))) != 1:
+            raise ValueError("give exactly one of mask, sphere, labels, preset and cluster")
+        if bool(self.sphere) != bool(self.radius):
+            raise ValueError("a sphere needs both its centre and its radius, as in {sphere: [6, 22, 44], radius: 10}")
+        if self.near and not self.cluster:
+            raise ValueError("`near` picks among the clusters of `cluster`, which is missing")
+        return self
+
+
+RegionOrName = Annotated[
+    Annotated[str, Tag("")] | Annotated[RegionSettings, Tag(" ")],
+    Discriminator(lambda value: "" if isinstance(value, str) else " "),
+]
+NamedRegions = Annotated[dict[Name, RegionOrName], BeforeValidator(by_name)]
+"""An analysis's regions. `Imaging` replaces each name of one of its own regions by that region."""
+
+
+def defined(regions: Mapping[str, str | RegionSettings]) -> dict[str, RegionSettings]:
+    """`NamedRegions` once `Imaging` has looked up the names."""
+    return {name: RegionSettings.model_validate(region) for name, region in regions.items()}

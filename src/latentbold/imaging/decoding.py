@@ -1,0 +1,56 @@
+"""A participant's decoding, from single-trial betas to score maps and regions' scores, all in the runs' own space."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from latentbold.config.decoding import Decoding
+from latentbold.imaging.maps import write_left_out
+from latentbold.imaging.outputs import MapWriter
+from latentbold.imaging.regions import Region
+from latentbold.imaging.searchlight import Machine, Spheres
+from latentbold.imaging.single_trials import NO_FOLDS, problems_in
+
+BRAIN = "brain"
+SCORE_COLUMNS = ["subject", "level", "region", "voxels", "trials", "folds", "score", "left_out"]
+
+
+def decode_and_write(
+    writer: MapWriter,
+    name: str,
+    decoding: Decoding,
+    trials: pd.DataFrame,
+    betas: np.ndarray,
+    regions: Mapping[str, Region],
+    progress: Callable[[range], Iterable[int]] = iter,
+) -> pd.DataFrame:
+    """Write each level's score map. Returns a row per level and region; `brain` is the mean of the map."""
+    series, machine = writer.series, Machine(decoding.c, decoding.standardize)
+    rows: list[dict[str, Any]] = []
+    for level in decoding.parts:
+        chosen, problems = problems_in(decoding, trials, level)
+        about: dict[str, Any] = {"subject": writer.participant.subject, "level": level, "trials": chosen.sum()}
+        if not series or not problems:
+            reason = NO_FOLDS if series else "no run is usable"
+            rows += [about | {"region": x, "left_out": reason} for x in [BRAIN] * decoding.searchlight + [*regions]]
+            if decoding.searchlight:
+                write_left_out(writer.path(name, level, "score"), writer.participant.acquisitions[0].grid, reason)
+            continue
+        about["folds"], own = min(len(problem.tests) for problem in problems), betas[chosen]
+        if decoding.searchlight:
+            spacing = series.grid.zooms if decoding.radius_unit == "mm" else np.ones(3)
+            spheres = Spheres(series.mask, decoding.radius, spacing)
+            scores = machine.scores(own, problems, spheres, decoding.scored_by, progress)
+            writer.write(writer.path(name, level, "score"), scores)
+            rows.append(about | {"region": BRAIN, "voxels": len(scores), "score": scores.mean()})
+        for key, region in regions.items():
+            inside = own[:, region.on(series.grid)[series.mask]]
+            voxels = np.arange(inside.shape[1])
+            row = {**about, "region": key, "voxels": len(voxels)}
+            if len(voxels):
+                rows.append(row | {"score": machine.scores(inside, problems, voxels[None], decoding.scored_by)[0]})
+            else:
+                rows.append(row | {"left_out": "the region has no voxel with data"})
+    return pd.DataFrame(rows, columns=SCORE_COLUMNS)

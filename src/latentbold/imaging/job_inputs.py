@@ -1,0 +1,34 @@
+"""What every job on one participant's runs starts from."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from latentbold.config.imaging import Glm, Imaging, Scans
+from latentbold.config.regions import RegionSettings
+from latentbold.imaging.bids import find_runs
+from latentbold.imaging.images import Grid
+from latentbold.imaging.outputs import MapWriter
+from latentbold.imaging.participant import Participant, load_participant
+from latentbold.imaging.regions import Region, load_atlas, load_region
+from latentbold.jobs import Job
+from latentbold.links import read_linked
+
+
+def participant_of(job: Job) -> Participant:
+    """From the settings that `participant_settings` in the rules gives."""
+    scans, glms, subject = job.get("scans", Scans), job.get("glms", dict[str, Glm]), job.wildcards.subject
+    texts = [text for glm in glms.values() for text in glm.expressions]
+    trials = read_linked(job.input.trials, texts) if job.input.trials else None
+    return load_participant(find_runs(scans, subject).runs[subject], scans, glms, trials, job.settings["recoded"])
+
+
+def writer_of(job: Job, participant: Participant, fwhm: float) -> MapWriter:
+    """Read the runs, smoothed by `fwhm` mm."""
+    series = participant.read(fwhm) if participant.used else None
+    return MapWriter(Path(job.settings["folder"]), participant.scans.select, participant, series, job.simulated)
+
+
+def regions_of(job: Job, regions: Mapping[str, RegionSettings], grid: Grid) -> dict[str, Region]:
+    labelled = any(region.labels or region.preset for region in regions.values())
+    atlas = load_atlas(Imaging(atlas=job.settings["atlas"]).atlas) if labelled else None
+    return {name: load_region(x, grid, atlas, Path(job.settings["folder"], "group")) for name, x in regions.items()}

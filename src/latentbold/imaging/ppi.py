@@ -1,0 +1,77 @@
+"""Generalised psychophysiological interactions (McLaren et al. 2012), with SPM12's seed series and deconvolution."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from scipy import fft, linalg
+
+from latentbold.imaging.design import MICROTIME, Condition, Decomposition, Design, Timing, convolved, hrf, neural_inputs
+
+_LEAD = 128  # microtime bins before the first scan that the deconvolution covers
+_NOISE_VARIANCE, _CONFOUND_VARIANCE = 1 / 4, 1e6
+
+
+@lru_cache(maxsize=1)
+def _convolved_cosines(timing: Timing) -> np.ndarray:
+    """Scans by cosines: the BOLD response to each of the slowest cosines in microtime, at the start of each scan."""
+    response, rows = hrf(timing.dt), np.empty((timing.scans, timing.scans))
+    for scan in range(timing.scans):
+        past = np.zeros(_LEAD + timing.scans * MICROTIME)
+        own = past[_LEAD + scan * MICROTIME :: -1][: len(response)]
+        own[:] = response[: len(own)]
+        rows[scan] = fft.dct(past, norm="ortho")[: timing.scans]
+    return rows
+
+
+@dataclass(frozen=True, eq=False)
+class SeedModel:
+    """What one run's seeds share: the task model, its whitening, and a basis of its whitened confounds."""
+
+    design: Design
+    whitening: np.ndarray
+    timing: Timing
+    confounds: np.ndarray
+
+    @classmethod
+    def of(cls, design: Design, whitening: np.ndarray, timing: Timing) -> "SeedModel":
+        nuisance = replace(design, matrix=design.matrix.drop(columns=list(design.task)), task=())
+        return cls(design, whitening, timing, np.hstack([Decomposition.of(nuisance, whitening).basis, design.drift]))
+
+    def series(self, voxels: np.ndarray, summary: str) -> np.ndarray:
+        """The `mean` or `eigenvariate` of scans by voxels, whitened and without confounds. Task effects stay in."""
+        adjusted = self.whitening @ (voxels.mean(axis=1, keepdims=True) if summary == "mean" else voxels)
+        adjusted -= self.confounds @ (self.confounds.T @ adjusted)
+        left, sizes, right = np.linalg.svd(adjusted, full_matrices=False)
+        return left[:, 0] * np.copysign(sizes[0], right[0].sum()) / np.sqrt(adjusted.shape[1])
+
+    def neural(self, series: np.ndarray) -> np.ndarray:
+        """The centred neural signal behind a seed's series, in microtime from the first scan."""
+        cosines, scans = _convolved_cosines(self.timing), self.timing.scans
+        model = np.hstack([self.whitening @ cosines, self.confounds])
+        priors = np.repeat([scans / (cosines**2).sum(), _CONFOUND_VARIANCE], [scans, self.confounds.shape[1]])
+        weights = linalg.cho_solve(
+            linalg.cho_factor(model.T @ model + np.diag(_NOISE_VARIANCE / priors)), series @ model
+        )
+        neural = fft.idct(weights[:scans], n=_LEAD + scans * MICROTIME, norm="ortho")[_LEAD:]
+        return neural - neural.mean()
+
+
+def psychological_terms(
+    conditions: Iterable[Condition], timing: Timing, *, orthogonalize: bool = False, center: bool = True
+) -> pd.DataFrame:
+    """Each event's boxcar and each modulator, in microtime from the first scan, unless it is zero throughout."""
+    inputs = [neural_inputs(own, timing, orthogonalize=orthogonalize, center=center) for own in conditions]
+    terms = pd.concat([pd.DataFrame(index=range(timing.bins)), *inputs], axis=1).iloc[timing.lead :]
+    return terms.loc[:, terms.any()]
+
+
+def interactions(neural: np.ndarray, terms: pd.DataFrame, timing: Timing, center: bool = True) -> pd.DataFrame:
+    """A regressor for the product of the neural signal with each psychological term."""
+    response, columns = hrf(timing.dt), {}
+    for name, term in (terms - center * terms.mean()).items():
+        bold = convolved(np.pad(neural * term.to_numpy(), (timing.lead, 0)), response, timing)
+        columns[name] = bold - bold.mean()
+    return pd.DataFrame(columns, index=range(timing.scans))
