@@ -1,5 +1,6 @@
 """From model files to a compiled Stan program."""
 
+import fcntl
 import hashlib
 import logging
 import os
@@ -75,17 +76,24 @@ def compiled(source: str, say: Callable[[str], None] = print) -> Path:
     key = hashlib.sha256(f"{source}{_cmdstan()}{MAKE_OPTIONS}{_version()}".encode()).hexdigest()[:20]
     executable = platformdirs.user_cache_path("latentbold", ensure_exists=True) / f"stan-{key}"
     if not executable.exists():
-        import cmdstanpy
-
-        say("compiling a Stan program, which takes about a minute, once")
-        cmdstanpy.utils.get_logger().setLevel(logging.WARNING)
-        # Built apart and renamed when whole, so that simultaneous or killed builds do no harm.
-        with tempfile.TemporaryDirectory() as build, tempfile.TemporaryDirectory(dir=executable.parent) as staging:
-            file = Path(build, "program.stan")
-            file.write_text(source, encoding="utf-8")
-            built = cmdstanpy.compile_stan_file(file, stanc_options={"O1": True}, cpp_options=MAKE_OPTIONS)
-            Path(shutil.copy(built, staging)).replace(executable)
+        with executable.with_suffix(".lock").open("w") as lock:
+            fcntl.lockf(lock, fcntl.LOCK_EX)  # another study may be compiling the same program
+            if not executable.exists():
+                say("compiling a Stan program, which takes about a minute, once")
+                _compile(source, executable)
     return executable
+
+
+def _compile(source: str, executable: Path) -> None:
+    import cmdstanpy
+
+    cmdstanpy.utils.get_logger().setLevel(logging.WARNING)
+    # Built apart and renamed when whole, so that a killed build does no harm.
+    with tempfile.TemporaryDirectory() as build, tempfile.TemporaryDirectory(dir=executable.parent) as staging:
+        file = Path(build, "program.stan")
+        file.write_text(source, encoding="utf-8")
+        built = cmdstanpy.compile_stan_file(file, stanc_options={"O1": True}, cpp_options=MAKE_OPTIONS)
+        Path(shutil.copy(built, staging)).replace(executable)
 
 
 def _version() -> str:

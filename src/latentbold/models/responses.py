@@ -79,8 +79,8 @@ def _inferred(table: pd.DataFrame) -> list[float | str]:
 
 
 def _amounts(table: pd.DataFrame, label: str, position: int) -> np.ndarray:
-    if lookup(label, table.columns):
-        return numbers(table, label).to_numpy()
+    if (name := lookup(label, table.columns)) and table[name].dtype.kind in "fiu":
+        return numbers(table, name).to_numpy()
     number = pd.to_numeric(label, errors="coerce")
     return np.full(len(table), position if np.isnan(number) else number, dtype=float)
 
