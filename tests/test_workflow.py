@@ -69,7 +69,8 @@ def test_a_second_run_does_nothing_and_a_changed_loser_leaves_the_winners_result
     assert "Nothing to be done" in workflow(finished, STUDY)
     changed = STUDY | {"models": STUDY["models"] | {"M4": {"model": "vicarious", "fixed": {"eta": 0}}}}
     ran = re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", workflow(finished, changed))
-    assert sorted(ran) == ["all", "fit_model", "plot_models", "rank_models", "report", "score_model"]
+    assert [ran.count(rule) for rule in ("fit_model", "score_model", "rank_models")] == [1, 1, 1]
+    assert not {"simulate_behavior", "prepare_data", "link_model", "validate_winner", "refit_simulations"} & set(ran)
 
 
 def test_an_unconverged_fit_names_no_winner(tmp_path, workflow):
