@@ -14,8 +14,10 @@ from latentbold.models.estimates import bounds_table, group_table, subject_table
 from latentbold.models.problem import Candidate, bind
 from latentbold.models.recovery import simulate_study
 from latentbold.models.sampling import fit
+from latentbold.models.sensitivity import movements
 from latentbold.models.validation import validate
 from latentbold.paths import WORKFLOW
+from latentbold.results import read_result
 from latentbold.tables.prepare import prepare
 
 SHORT = Sampler(chains=2, warmup=150, draws=200, retries=0)
@@ -121,6 +123,16 @@ def test_m5_matches_fengs_published_estimates(shared):
     assert -2 * scores["elpd_loo"].sum() == pytest.approx(1715.8, abs=5)
     assert -2 * scores["elpd_waic"].sum() == pytest.approx(1710.7, abs=5)
     assert validate(executable, problem, draws, 1000, np.random.default_rng(0))["summary"]["r"].iloc[0] > 0.98
+
+
+def test_the_wide_prior_leaves_m5s_means_in_place(shared):
+    _, problem = shipped("feng2023.yaml", "M5", shared / "data/feng2023/all_data.csv")
+    wide = bind(problem.candidate.model_copy(update={"priors": "feng2023_wide"}), problem.table)
+    ours = subject_table(wide, run(wide, Sampler(chains=2, warmup=300, draws=700, retries=0)).draws)
+    reference = read_result(shared / "reference/feng2023/posterior_means.tsv").query("model == 'M5'")
+    keys = ["subject", "parameter", "level"]
+    moved = movements({"feng2023": ours[keys].merge(reference, on=keys), "feng2023_wide": ours})
+    assert len(moved) == 4 and moved["r"].min() > 0.99
 
 
 def test_zhangs_simulated_choices_are_predicted(shared):
