@@ -78,6 +78,18 @@ imaging:
         inequity: (split[identified]:inequity + split[unidentified]:inequity) / 2
         context: split[identified] - split[unidentified]
         interaction: split[identified]:inequity - split[unidentified]:inequity
+  decoding:
+    fairness: {glm: inequity, events: split, labels: inequity > 2, by: context, radius: 4}
+  ppi:
+    coupling:
+      glm: inequity
+      center: false
+      seeds:
+        ventral_insula: {cluster: interaction, near: [-34, 18, -16]}
+        dorsal_insula: {cluster: decoding, near: [-26, 26, 14]}
+        dacc: {cluster: decoding, near: [6, 12, 34]}
+      contrasts:
+        context: split[unidentified] - split[identified]
   groups:
     inequity: {maps: inequity/inequity}
     context: {maps: inequity/context}
@@ -85,6 +97,10 @@ imaging:
     shift:
       maps: inequity/interaction
       covariates: {shift: "winner.eta[unidentified] - winner.eta[identified]"}
+    decoding: {maps: [fairness/identified, fairness/unidentified], direction: both}
+    ventral_insula: {maps: coupling/ventral_insula/context}
+    dorsal_insula: {maps: coupling/dorsal_insula/context}
+    dacc: {maps: coupling/dacc/context}
   regions:
     a_priori: {preset: feng2023}
   # As in SPM, each table covers one direction. A group test with `direction: negative` gives the other.

@@ -7,6 +7,7 @@ rule simulate_bold:
     input:
         trials=RESULTS / "simulated/trials.tsv",
         truth=RESULTS / "simulated/truth/parameters.tsv",
+        latents=RESULTS / "simulated/truth/latents.tsv",
     output:
         bids=directory(IMAGES.bids),
         effects=RESULTS / "simulated/truth/effects.tsv",

@@ -5,12 +5,25 @@ from latentbold.imaging.bids import find_runs
 from latentbold.imaging.names import bids_label, statmap, stats_of
 from latentbold.simulate.bold_events import simulated_runs
 
-REGRESSORS = [text for name in (*IMAGES.glms, *IMAGES.decoding) for text in IMAGES.expressions_behind(name)]
 # Columns that the config shapes are taken from the trial table, even where an events file has them too.
 RECODED = [*study.data.columns, *study.data.levels, *study.data.derived, *study.data.missing]
 
-# Before preprocessing, the designs are checked on the raw runs.
-AS_FOUND = raw_scans.as_raw(IMAGES) if IMAGES.preprocessing else IMAGES
+
+def check_first_level(imaging):
+    """Try these models on every run's events, before any job starts."""
+    texts = [text for name in (*imaging.glms, *imaging.decoding) for text in imaging.expressions_behind(name)]
+    trials = checks.with_stand_ins(TABLES and TABLES.trials, texts, study.models)
+    if BOLD:
+        checks.check_simulated(imaging, BOLD, trials)
+        return
+    # Before preprocessing, the designs are checked on the raw runs.
+    as_found = raw_scans.as_raw(imaging) if imaging.preprocessing else imaging
+    checks.once(
+        repr((imaging, study.data, list(study.models))),
+        [*SOURCES.values(), *(path for runs in FOUND.runs.values() for run in runs for path in run.files)],
+        lambda: checks.check_runs(as_found, FOUND, trials, RECODED),
+    )
+
 
 with plain_errors():
     if IMAGES.preprocessing:
@@ -20,15 +33,7 @@ with plain_errors():
     else:
         FOUND = find_runs(IMAGES, exclude=study.data.exclude)
     if CHECKING:
-        checked_trials = checks.with_stand_ins(TABLES and TABLES.trials, REGRESSORS, study.models)
-        if BOLD:
-            checks.check_simulated(IMAGES, BOLD, checked_trials)
-        else:
-            checks.once(
-                repr((IMAGES, study.data, list(study.models))),
-                [*SOURCES.values(), *(path for runs in FOUND.runs.values() for run in runs for path in run.files)],
-                lambda: checks.check_runs(AS_FOUND, FOUND, checked_trials, RECODED),
-            )
+        check_first_level(IMAGES)
 
 SUBJECTS = list(FOUND.runs)
 SCANS = IMAGES.scans.model_copy(update={"select": IMAGES.select | FOUND.select})

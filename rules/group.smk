@@ -47,6 +47,20 @@ rule group_test:
         "../scripts/group_test.py"
 
 
+rule group_without_each:
+    """Repeat a group test without each participant, for regions that must not depend on their data."""
+    input:
+        unpack(group_inputs),
+    output:
+        directory(GROUP / "without"),
+    params:
+        settings=lambda w: group_settings("group_without_each", w.name, inference=IMAGES.inference, regions=IMAGES.small_volumes),
+    log:
+        RESULTS / "logs/group_without_each/{name}.log",
+    script:
+        "../scripts/group_without_each.py"
+
+
 rule region_means:
     """Average each participant's map within each region, and test the means."""
     input:

@@ -13,16 +13,57 @@ def check_time_course(test):
             supplied_runs(test, series, trials)
 
 
-for _name, _test in study.time_courses.items():
+# The tests on regions of the scans: their models, their regions, and those whose regions leave each participant out.
+SCANNED = {name: test for name, test in study.time_courses_as_run.items() if test.region}
+SCANNED_MODELS = {name: test.model(IMAGES.glms[test.glm]) for name, test in SCANNED.items()}
+SCANNED_REGIONS = {name: IMAGES.regions[test.region] for name, test in SCANNED.items()}
+INDEPENDENT = [name for name, region in SCANNED_REGIONS.items() if region.cluster and SCANNED[name].leave_out]
+
+for _name, _test in study.time_courses_as_run.items():
     with mistakes_in(f"time_courses.{_name}"):
-        check_time_course(_test)
+        if _test.series:
+            check_time_course(_test)
+        elif CHECKING:
+            links("trials", _test.expressions())
+            check_first_level(IMAGES.model_copy(update={"glms": {_test.glm: SCANNED_MODELS[_name]}, "decoding": {}, "ppi": {}}))
     IMAGING += [RESULTS / f"time_courses/{_name}/{table}.tsv" for table in TIME_COURSE_TABLES]
     FIGURES += figure(f"time_course_{_name}")
 
 
 def time_course_inputs(wildcards):
     test = study.time_courses[wildcards.name]
-    return {"series": row_tables(test.series), "trials": row_tables(test.table, test.expressions())}
+    if test.series:
+        return {"series": row_tables(test.series), "trials": row_tables(test.table, test.expressions())}
+    trials = participant_inputs({wildcards.name: SCANNED_MODELS[wildcards.name]})["trials"]
+    return {"series": expand(rules.region_series.output, subject=SUBJECTS), "trials": trials}
+
+
+def time_course_settings(wildcards):
+    name, test = wildcards.name, study.time_courses[wildcards.name]
+    if test.series:
+        return settings("time_course", test=test)
+    circular = bool(SCANNED_REGIONS[name].cluster and not test.leave_out)
+    models = {name: SCANNED_MODELS[name]}
+    return participant_settings("time_course", models, smoothed=False, test=test, subjects=SUBJECTS, circular=circular)
+
+
+if SCANNED:
+
+    rule region_series:
+        """Average one participant's runs in the region of every test."""
+        input:
+            **participant_inputs({}, SCANNED_REGIONS),
+            without=expand(RESULTS / "imaging/group/{name}/without", name=sorted({SCANNED_REGIONS[x].cluster for x in INDEPENDENT})),
+        output:
+            f"{OF_SUBJECT}series.tsv",
+        params:
+            settings=participant_settings(
+                "region_series", {}, smoothed=False, regions=SCANNED_REGIONS, independent=INDEPENDENT, atlas=IMAGES.atlas
+            ),
+        log:
+            RESULTS / "logs/region_series/{subject}.log",
+        script:
+            "../scripts/region_series.py"
 
 
 rule test_time_course:
@@ -32,7 +73,7 @@ rule test_time_course:
     output:
         **{table: RESULTS / f"time_courses/{{name}}/{table}.tsv" for table in TIME_COURSE_TABLES},
     params:
-        settings=lambda wildcards: settings("time_course", test=study.time_courses[wildcards.name]),
+        settings=time_course_settings,
     log:
         RESULTS / "logs/time_courses/{name}.log",
     script:

@@ -8,6 +8,8 @@ from latentbold.simulate.bold_events import amplitudes, trial_weights
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     bold, trials, root = job.get("bold", Bold), read_result(job.input.trials), Path(job.output.bids)
+    latents = read_result(job.input.latents)
+    trials = trials.join(latents[latents.columns.difference(trials.columns)])
     subjects = list(trials["subject"].unique())
     sizes = amplitudes(subjects, read_result(job.input.truth), bold, job.rng())
     weights, head = trial_weights(trials, bold), Head.of(bold)

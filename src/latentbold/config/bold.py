@@ -28,7 +28,9 @@ class Effect(Settings):
     at: Point = Field(description="The centre `[x, y, z]` in MNI mm.")
     fwhm: float = Field(12, gt=0, description="The blob's width in mm.")
     event: str | None = Field(None, description="The phase that evokes it; only a `fluctuation` can do without.")
-    modulator: str | None = Field(None, description="A trial expression, z-scored, that scales each response.")
+    modulator: str | None = Field(
+        None, description="An expression on trials and true latents, z-scored, that scales each response."
+    )
     factor: str = Field("1", description="A trial expression, taken as it is, that scales each response.")
     amplitude: float = Field(description="The mean effect at the centre, in percent of the signal.")
     sd: float = Field(0, ge=0, description="The SD of the amplitude between participants.")
@@ -57,7 +59,7 @@ _BY_CONTEXT = {"event": "split", "modulator": "dictator - recipient", "factor": 
 _BY_SHIFT = {"amplitude": 0.8, "sd": 0.15, "scale": "eta[unidentified] - eta[identified]"}
 _PATTERN = {"event": "split", "modulator": "dictator - recipient > 2", "factor": "context == 'identified'"}
 _PATTERN_SIZE = {"pattern": True, "amplitude": 0.6, "sd": 0.1}
-_COUPLING = {"event": "split", "factor": "context == 'unidentified'", "amplitude": 1.0, "sd": 0.2}
+_COUPLING = {"event": "split", "factor": "context == 'unidentified'", "amplitude": 2.5, "sd": 0.5}
 FENG_EFFECTS = {
     "inequity": {
         "at": (-32, 22, 0),
@@ -79,10 +81,18 @@ FENG_EFFECTS = {
     "coupling_striatum": {"at": (-8, 12, -4), "fluctuation": "dorsal"} | _COUPLING,
 }
 FENG_PHASES = {"split": {"duration": 4, "gap": (1, 3)}, "response": {"duration": 3, "gap": (2, 6)}}
+LEARNING_DEFAULTS = {
+    "phases": {"cue": {"duration": 2, "gap": (2, 4)}, "outcome": {"duration": 1, "gap": (3, 7)}},
+    "effects": {
+        "prediction_error": {"at": (-10, 10, -8), "event": "outcome", "modulator": "pe", "amplitude": 1.2, "sd": 0.3},
+        "outcome": {"at": (0, 46, -10), "event": "outcome", "modulator": "outcome", "amplitude": 1.2, "sd": 0.3},
+        "vision": {"at": (0, -88, -4), "fwhm": 20, "event": "cue", "amplitude": 1.5, "sd": 0.3},
+    },
+}
 
 
 class Bold(Settings):
-    """The simulated scans. The defaults follow Feng et al. (2023), on a coarser grid."""
+    """The simulated scans. The defaults follow Feng et al. (2023); learning has its own phases and effects."""
 
     voxel_size: float = Field(4, ge=2, le=12, description="In mm; the paper's maps have 2.")
     tr: float = Field(2, ge=0.3, le=6, description="The repetition time in seconds.")

@@ -24,6 +24,7 @@ class RegionSettings(Settings):
     )
     cluster: str | None = Field(None, description="A group test whose surviving clusters form the region.")
     near: Point | None = Field(None, description="With `cluster`, take only the cluster nearest this point.")
+    within: float = Field(20, gt=0, description="The region is empty if no cluster comes this many mm from `near`.")
     search: bool = Field(
         True, description="Search it as a small volume, as well as averaging it. A `cluster` is only averaged."
     )

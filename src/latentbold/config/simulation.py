@@ -2,12 +2,12 @@
 
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
 from latentbold.config.base import Settings
-from latentbold.config.bold import Bold
+from latentbold.config.bold import LEARNING_DEFAULTS, Bold
 from latentbold.config.models import Model, Schedule, Task
 
 Participants = Annotated[int, Field(ge=3, le=5000)]
@@ -61,6 +61,13 @@ class Simulation(Scenario):
     runs: Runs = Field(2, description="Runs per participant. A punishment run has 40 trials.")
     trials: RunLength = Field(40, description="Trials in a run of the learning design.")
     bold: Bold | None = Field(None, description="Also simulate scans, as a BIDS data set.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _scans_of_learning(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("design") == "learning" and isinstance(given.get("bold"), dict):
+            return given | {"bold": LEARNING_DEFAULTS | given["bold"]}
+        return given
 
     @property
     def subjects(self) -> list[str]:

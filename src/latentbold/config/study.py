@@ -72,6 +72,25 @@ class Study(Settings):
         return self
 
     @model_validator(mode="after")
+    def _scanned_time_courses(self) -> "Study":
+        imaging = self.imaging or Imaging()
+        for name, test in ((name, test) for name, test in self.time_courses.items() if test.region):
+            where = f"time_courses.{name}"
+            if test.region not in imaging.regions:
+                raise unknown("entry of imaging.regions", test.region, imaging.regions, f"{where}.region")
+            if test.glm not in imaging.glms:
+                raise unknown("entry of imaging.glms", test.glm, imaging.glms, f"{where}.glm")
+            if test.event not in (events := imaging.glms[test.glm].events):
+                raise unknown("event", test.event, events, f"{where}.event")
+        return self
+
+    @property
+    def time_courses_as_run(self) -> dict[str, TimeCourse]:
+        """Without those that need scans, if there are none."""
+        scanned = (self.imaging and self.imaging.bids) or (self.simulate and self.simulate.bold)
+        return {name: test for name, test in self.time_courses.items() if test.series or scanned}
+
+    @model_validator(mode="after")
     def _raw_scans(self) -> "Study":
         if not self.imaging:
             return self

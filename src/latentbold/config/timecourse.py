@@ -1,8 +1,9 @@
 """The `time_courses` section."""
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from latentbold.config.base import Name, Settings
+from latentbold.config.imaging import Glm
 from latentbold.config.models import Range
 
 MAX_LAG = 60
@@ -11,7 +12,17 @@ MAX_LAG = 60
 class TimeCourse(Settings):
     """A test of whether a signal is observed minus expected, or only what was observed."""
 
-    series: Name = Field(description="The entry of `data.tables` that holds the series, one row per sample.")
+    region: str | None = Field(None, description="The entry of `imaging.regions` whose mean is the series.")
+    glm: str | None = Field(None, description="With `region`, the first-level model that holds the outcome's event.")
+    event: str = Field("outcome", description="With `region`, that event.")
+    leave_out: bool = Field(
+        True,
+        description="Where `region` is a cluster, find it for each participant without them. "
+        "Otherwise the test is marked as circular.",
+    )
+    series: Name | None = Field(
+        None, description="In place of `region`, the entry of `data.tables` that holds a series, one row per sample."
+    )
     table: Name | None = Field(
         None, description="The entry of `data.tables` that holds the trials, if not `data.trials`."
     )
@@ -39,6 +50,25 @@ class TimeCourse(Settings):
             raise ValueError(f"{list(window)} must lie between 0 and {MAX_LAG} seconds")
         return window
 
+    @model_validator(mode="after")
+    def _one_source(self) -> "TimeCourse":
+        if bool(self.series) == bool(self.region):
+            raise ValueError("give either a `region` of the scans or a supplied `series`")
+        if self.region and not self.glm:
+            raise ValueError("a `region` needs `glm`, the first-level model that holds the outcome's event")
+        for key in ("table", "signal", "time", "onset") if self.region else ("glm", "event", "leave_out"):
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"`{key}` does not go with `{'region' if self.region else 'series'}`")
+        return self
+
+    def model(self, glm: Glm) -> Glm:
+        """The first-level model with R and V, as they are, in place of the event's own levels and modulators."""
+        modulators = {"observed": self.observed, "expected": self.expected}
+        event = glm.events[self.event].model_copy(
+            update={"by": [self.rows] if self.rows else [], "modulators": modulators}
+        )
+        return Glm(events=glm.events | {self.event: event}, center=False)
+
     def expressions(self) -> list[str]:
         """Everything that the test reads from the trials."""
-        return [self.onset, self.observed, self.expected] + ([self.rows] if self.rows else [])
+        return [self.onset] * bool(self.series) + [self.observed, self.expected] + ([self.rows] if self.rows else [])

@@ -26,7 +26,7 @@ def time_course_figure(
     axes[1, 0].axvspan(result["start"], result["end"], color=GREY, alpha=0.12, linewidth=0)
     axes[1, 0].axhline(0, color=GREY, linewidth=0.6)
     axes[1, 0].set(xlabel="Seconds after the outcome", ylabel="Standardised effect with 95% CI")
-    axes[1, 0].set_title(f"Verdict: {result['verdict']}")
+    axes[1, 0].set_title(f"Verdict: {result['verdict']}" + " (circular)" * bool(result.get("circular")))
     axes[1, 0].legend()
     _windows(axes[1, 1], windows, result)
     return figure

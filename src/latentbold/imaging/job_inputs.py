@@ -1,6 +1,6 @@
 """What every job on one participant's runs starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from latentbold.config.imaging import Glm, Imaging, Scans
@@ -14,12 +14,17 @@ from latentbold.jobs import Job
 from latentbold.links import read_linked
 
 
-def participant_of(job: Job) -> Participant:
+def participants_of(job: Job, subjects: Iterable[str]) -> Iterator[Participant]:
     """From the settings that `participant_settings` in the rules gives."""
-    scans, glms, subject = job.get("scans", Scans), job.get("glms", dict[str, Glm]), job.wildcards.subject
+    scans, glms = job.get("scans", Scans), job.get("glms", dict[str, Glm])
     texts = [text for glm in glms.values() for text in glm.expressions]
     trials = read_linked(job.input.trials, texts) if job.input.trials else None
-    return load_participant(find_runs(scans, subject).runs[subject], scans, glms, trials, job.settings["recoded"])
+    for subject in subjects:
+        yield load_participant(find_runs(scans, subject).runs[subject], scans, glms, trials, job.settings["recoded"])
+
+
+def participant_of(job: Job) -> Participant:
+    return next(participants_of(job, [job.wildcards.subject]))
 
 
 def writer_of(job: Job, participant: Participant, fwhm: float) -> MapWriter:
@@ -28,7 +33,11 @@ def writer_of(job: Job, participant: Participant, fwhm: float) -> MapWriter:
     return MapWriter(Path(job.settings["folder"]), participant.scans.select, participant, series, job.simulated)
 
 
-def regions_of(job: Job, regions: Mapping[str, RegionSettings], grid: Grid) -> dict[str, Region]:
+def regions_of(
+    job: Job, regions: Mapping[str, RegionSettings], grid: Grid, without: Mapping[str, str] | None = None
+) -> dict[str, Region]:
+    """`without` names, for some of the regions, the participant who must have no say in them."""
     labelled = any(region.labels or region.preset for region in regions.values())
     atlas = load_atlas(Imaging(atlas=job.settings["atlas"]).atlas) if labelled else None
-    return {name: load_region(x, grid, atlas, Path(job.settings["folder"], "group")) for name, x in regions.items()}
+    groups = Path(job.settings["folder"], "group")
+    return {name: load_region(x, grid, atlas, groups, (without or {}).get(name)) for name, x in regions.items()}

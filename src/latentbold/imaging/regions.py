@@ -13,6 +13,7 @@ from latentbold.errors import InputError
 from latentbold.imaging.atlas import PRESETS, Atlas, fetch_aal, read_atlas
 from latentbold.imaging.images import Grid, read_volume, resample
 from latentbold.imaging.random_field import mask_resels, sphere_resels
+from latentbold.tables.ids import id_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +47,18 @@ def sphere(centre: Sequence[float], radius: float, grid: Grid) -> Region:
     return Region(distances <= radius + 1e-6, box, radius)
 
 
-def surviving_clusters(folder: Path, near: Sequence[float] | None) -> Region:
-    """The significant clusters of the group test in `folder`, or the one nearest a point. May be empty."""
-    numbers, grid = read_volume(folder / "significant.nii.gz")
-    if near is None or not numbers.any():
+def clusters_without(folder: Path, subject: str) -> Path:
+    """The surviving clusters of the group test in `folder`, when it is run without a participant."""
+    return folder / f"without/sub-{id_key(subject)}_significant.nii.gz"
+
+
+def surviving_clusters(path: Path, settings: RegionSettings) -> Region:
+    """A group test's significant clusters, or the one nearest a point. May be empty."""
+    numbers, grid = read_volume(path)
+    if settings.near is None or not numbers.any():
         return Region(numbers > 0, grid)
-    distances = np.linalg.norm(grid.millimetres(np.argwhere(numbers)) - near, axis=1)
-    return Region(numbers == numbers[numbers > 0][distances.argmin()], grid)
+    distances = np.linalg.norm(grid.millimetres(np.argwhere(numbers)) - settings.near, axis=1)
+    return Region((numbers == numbers[numbers > 0][distances.argmin()]) & (distances.min() <= settings.within), grid)
 
 
 def load_atlas(source: str | AtlasFiles | None) -> Atlas | None:
@@ -61,12 +67,19 @@ def load_atlas(source: str | AtlasFiles | None) -> Atlas | None:
     return fetch_aal() if source else None
 
 
-def load_region(settings: RegionSettings, grid: Grid, atlas: Atlas | None, groups: Path) -> Region:
-    """A region of the config. A sphere is drawn on `grid`; `groups` is the folder of the group tests."""
+def load_region(
+    settings: RegionSettings, grid: Grid, atlas: Atlas | None, groups: Path, without: str | None = None
+) -> Region:
+    """A region of the config. A sphere is drawn on `grid`; `groups` is the folder of the group tests.
+
+    Clusters are those found `without` a participant, if that participant is in the group test.
+    """
     if settings.sphere and settings.radius:
         return sphere(settings.sphere, settings.radius, grid)
     if settings.cluster:
-        return surviving_clusters(groups / settings.cluster, settings.near)
+        folder = groups / settings.cluster
+        own = clusters_without(folder, without) if without else None
+        return surviving_clusters(own if own and own.exists() else folder / "significant.nii.gz", settings)
     return fixed_region(settings, atlas)
 
 

@@ -8,7 +8,7 @@ from latentbold.results import read_result
 
 def sections(study: Study) -> list[Section]:
     """Read the stage's results under `study.results`; no section if the stage did not run."""
-    return [_section(study, name) for name in study.time_courses]
+    return [_section(study, name) for name in study.time_courses_as_run]
 
 
 def _section(study: Study, name: str) -> Section:
@@ -17,12 +17,29 @@ def _section(study: Study, name: str) -> Section:
         read_result(study.results / f"time_courses/{name}/{table}.tsv") for table in ("verdict", "windows", "subjects")
     )
     row = next(verdict.itertuples())
+    circular = bool(getattr(row, "circular", False))
     section = Section(f"Time course: {name}", uses=test.expressions())
+    if "not_tested" in verdict:
+        section.findings.append(f"{name} was not tested: {row.not_tested}.")
+        return section
     section.findings.append(
         f"The verdict for {name} is '{row.verdict}'. From {row.start:g} to {row.end:g} s, the effect of "
         f"{test.observed} (R) is {row.observed:.3f}, {p_value(row.p_observed)}, and that of {test.expected} (V) is "
-        f"{row.expected:.3f}, {p_value(row.p_expected)} (one-sided, n = {row.n})."
+        f"{row.expected:.3f}, {p_value(row.p_expected)} (one-sided, n = {row.n})." + " The test is circular." * circular
     )
+    if circular:
+        section.cautions.append(
+            f"{name} is circular: these participants' own maps chose {test.region}, which biases the verdict toward "
+            "'prediction error'. Remove `leave_out: false`, or use an independent region."
+        )
+    if test.region and study.imaging:
+        cluster = study.imaging.regions[test.region].cluster
+        chosen = f" For each participant it comes from the group test {cluster}, repeated without them."
+        chosen *= bool(cluster and not circular)
+        section.notes.append(
+            f"The series is the mean of the unsmoothed voxels of {test.region}.{chosen} "
+            f"Drift, confounds and the modelled responses to all other trials and events of {test.glm} were removed."
+        )
     if len(others := windows[windows["verdict"] != row.verdict]):
         counts = " and ".join(f"'{other}' in {count}" for other, count in others["verdict"].value_counts().items())
         section.cautions.append(f"The verdict for {name} depends on the window: it is {counts} of {len(windows)}.")

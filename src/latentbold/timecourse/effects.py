@@ -29,7 +29,8 @@ def _epochs(run: Run, lags: np.ndarray) -> np.ndarray:
     keep &= np.ptp(run.signal) > 0
     # A run's baseline must not pass for an effect of whatever differs between runs.
     spline = CubicSpline(run.times, run.signal - run.signal.mean())
-    return np.column_stack([run.observed[keep], run.expected[keep], spline(run.onsets[keep, None] + lags)])
+    epochs = spline(run.onsets[keep, None] + lags) + (run.evoked(lags)[keep] if run.evoked else 0)
+    return np.column_stack([run.observed[keep], run.expected[keep], epochs])
 
 
 def _obstacle(epochs: np.ndarray) -> str | None:

@@ -1,5 +1,6 @@
 """What the time-course test takes: a series with its sampling times and its trials."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ class Run:
     observed: np.ndarray
     expected: np.ndarray
     name: str = ""  # tells a participant's runs apart in messages
+    evoked: Callable[[np.ndarray], np.ndarray] | None = None  # trials by lags, to add to the epochs of a residual
 
     def __post_init__(self) -> None:
         where = f"The series of participant {self.subject}{', run ' * bool(self.name)}{self.name}"

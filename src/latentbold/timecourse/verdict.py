@@ -69,6 +69,18 @@ def _course(effects: Effects) -> pd.DataFrame:
     return pd.DataFrame(columns, index=index).reset_index()
 
 
+def untested(reason: str) -> dict[str, pd.DataFrame]:
+    """The tables of a test that has no series to work on."""
+    columns = {
+        "windows": ["start", "end"],
+        "course": ["regressor", "lag"],
+        "subjects": ["subject"],
+        "trials": ["subject"],
+    }
+    verdict = pd.DataFrame([{"verdict": "not tested", "not_tested": reason}])
+    return {"verdict": verdict} | {name: pd.DataFrame(columns=own) for name, own in columns.items()}
+
+
 def time_course_test(
     runs: Sequence[Run],
     rng: np.random.Generator,

@@ -1,0 +1,66 @@
+"""A group test as a job's settings describe it, on everyone or without some participants."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from latentbold.config.imaging import GroupTest, Imaging, Inference
+from latentbold.errors import InputError
+from latentbold.imaging.atlas import Atlas
+from latentbold.imaging.covariates import Sample, group_design
+from latentbold.imaging.group import GroupResult, group_test
+from latentbold.imaging.group_files import load_group
+from latentbold.imaging.maps import Maps
+from latentbold.imaging.regions import Region, load_atlas, load_region
+from latentbold.imaging.sources import MapFiles
+from latentbold.jobs import Job
+from latentbold.links import read_linked
+
+MAX_FOLDS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class GroupJob:
+    job: Job
+    sample: Sample
+    maps: Maps
+    inference: Inference
+    atlas: Atlas | None
+    regions: dict[str, Region]
+
+    @classmethod
+    def of(cls, job: Job, groups: Path) -> Self:
+        """`groups` is the folder of all group tests."""
+        test = job.get("test", GroupTest)
+        imaging = Imaging(**{key: job.settings[key] for key in ("inference", "regions", "atlas")})
+        inference = imaging.inference.model_copy(update={"direction": test.direction or imaging.inference.direction})
+        participants = read_linked(job.input.participants, test.expressions) if test.expressions else None
+        sample, maps = load_group(job.wildcards.name, test, job.get("files", MapFiles), participants)
+        atlas = load_atlas(imaging.atlas)
+        regions = {name: load_region(region, maps.grid, atlas, groups) for name, region in imaging.regions.items()}
+        return cls(job, sample, maps, inference, atlas, regions)
+
+    def on_everyone(self) -> GroupResult:
+        return group_test(
+            self.maps, self.sample.design, self.inference, self.job.rng(), self.regions, self.job.progress
+        )
+
+    def without_each(self) -> Iterator[tuple[list[str], np.ndarray]]:
+        """Who is left out, and `significant` without them. A large study leaves out several at once, to save time."""
+        subjects, tested = self.sample.design.index, self.sample.design.columns[-1]
+        folds = np.arange(len(subjects)) % MAX_FOLDS
+        for fold in self.job.progress(np.unique(folds)):
+            kept = folds != fold
+            try:
+                design = group_design(self.sample.values[kept], tested)
+            except InputError:  # too few are left, or a covariate varied only through them: nothing can survive
+                yield list(subjects[~kept]), np.zeros(self.maps.data.shape[1], np.int32)
+                continue
+            maps = replace(self.maps, data=self.maps.data[kept])
+            yield (
+                list(subjects[~kept]),
+                group_test(maps, design, self.inference, self.job.rng(), self.regions).significant,
+            )

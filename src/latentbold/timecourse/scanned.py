@@ -1,0 +1,69 @@
+"""Runs for the time-course test from a region of the study's own scans."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from latentbold.config.timecourse import TimeCourse
+from latentbold.imaging.contrasts import with_levels
+from latentbold.imaging.design import Condition, Decomposition, Timing, hrf, neural_inputs
+from latentbold.imaging.participant import Participant
+from latentbold.imaging.regions import Region
+from latentbold.timecourse.run import Run
+
+SERIES_COLUMNS = ["test", "run", "voxels", "time", "signal"]
+
+
+def region_series(participant: Participant, regions: Mapping[str, Region]) -> pd.DataFrame:
+    """Each region's mean in the unsmoothed runs, in percent of the global signal. One without data has no rows."""
+    tables, series = [], participant.read(0) if participant.used else None
+    for name, region in regions.items():
+        if series and (inside := region.on(series.grid)[series.mask]).any():
+            for own, run, scale in zip(participant.used, series.runs, series.scales, strict=True):
+                values = (name, own.run.name, inside.sum(), own.timing.times, scale * run[:, inside].mean(1, float))
+                tables.append(pd.DataFrame(dict(zip(SERIES_COLUMNS, values, strict=True))))
+    return pd.concat(tables) if tables else pd.DataFrame(columns=SERIES_COLUMNS)
+
+
+def _fitted_responses(condition: Condition, heights: np.ndarray, timing: Timing, lags: np.ndarray) -> np.ndarray:
+    """Trials by lags: the canonical response to each trial alone, at its fitted height."""
+    durations, which = np.unique(condition.durations, return_inverse=True)
+    shapes = []
+    for duration in durations:
+        # A second event, long past, keeps the scale that the whole condition has in the design.
+        alone = Condition("x", np.array([0, -1e6]), np.array([duration, durations[-1]]))
+        bold = np.convolve(neural_inputs(alone, timing)["x"].to_numpy()[timing.lead :], hrf(timing.dt))
+        shapes.append(np.interp(lags, np.arange(len(bold)) * timing.dt, bold))
+    return heights[:, None] * np.array(shapes)[which]
+
+
+def scanned_runs(test: TimeCourse, participant: Participant, series: pd.DataFrame) -> list[Run]:
+    """Each run's series as the residual of `test.model`, to which each trial's own fitted response is returned.
+
+    V is a running mean of past outcomes. Filtering the series, or leaving in the undershoot after earlier trials,
+    would therefore give a region that follows only the outcome a negative effect of V.
+    """
+    (model,), runs = participant.glms, []
+    name = with_levels(test.event, [1] * bool(test.rows))
+    for own, conditions, design in zip(
+        participant.used, participant.conditions[model], participant.designs(model), strict=True
+    ):
+        signal = series["signal"][series["run"] == own.run.name].to_numpy(float)
+        if not len(signal) or not (condition := next((x for x in conditions if x.name == name), None)):
+            continue
+        parts, filtered = Decomposition.of(design), design.filtered(signal)
+        coordinates = parts.basis.T @ filtered
+        betas = dict(zip(design.matrix, parts.to_betas @ coordinates, strict=True))
+        values = condition.modulators
+        heights = betas.get(name, 0) + sum(betas.get(f"{name}:{key}", 0) * values[key] for key in values)
+        residual, evoked = (
+            filtered - parts.basis @ coordinates,
+            partial(_fitted_responses, condition, heights, own.timing),
+        )
+        observed, expected, times = values["observed"], values["expected"], own.timing.times
+        runs.append(
+            Run(participant.subject, times, residual, condition.onsets, observed, expected, own.run.name, evoked)
+        )
+    return runs
