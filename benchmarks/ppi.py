@@ -16,13 +16,13 @@ TERMS = ("split[unidentified]", "split[identified]")
 CONTEXTS = ["identified", "unidentified"]
 
 
-def _imaging(derivatives: str = "none", **settings: Any) -> Any:
+def _imaging(derivatives: str = "dispersion", **settings: Any) -> Any:
     from latentbold.config.imaging import Imaging
 
     events = {"split": {"by": "context", "modulators": {"inequity": "dictator - recipient"}}, "response": {}}
     seeds = {name: {"sphere": centre, "radius": 6} for name, centre in SEEDS.items()}
-    ppi = {"glm": "m", "seeds": seeds, "contrasts": {"c": " - ".join(TERMS)}}
-    return Imaging(glms={"m": {"events": events, "hrf_derivatives": derivatives}}, ppi={"p": ppi}, **settings)
+    ppi = {"glm": "m", "seeds": seeds, "contrasts": {"c": " - ".join(TERMS)}, "hrf_derivatives": derivatives}
+    return Imaging(glms={"m": {"events": events}}, ppi={"p": ppi}, **settings)
 
 
 def _trials(runs: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -113,13 +113,13 @@ def _uncoupled(rng: np.random.Generator, delay: float, derivatives: str, targets
     return fit_glm(series, designs).effect(contrast_weights(designs, {TERMS[0]: 1, TERMS[1]: -1}))[1:]
 
 
-def ppi_error_rate(groups: int = 3, participants: int = 27, targets: int = 1000) -> None:
+def ppi_error_rate(groups: int = 5, participants: int = 27, targets: int = 2000) -> None:
     """How often regions that only share a task response show an interaction at p < .05 (target: 5%)."""
     from scipy import stats
 
     rng = np.random.default_rng(0)
     print(f"{groups} groups of {participants}, with {targets} target regions each")
-    for delay, derivatives in ((0, "none"), (1, "none"), (1, "time")):
+    for delay, derivatives in ((0, "dispersion"), (2, "dispersion"), (2, "none")):
         with threadpool_limits(1):
             effects = [_uncoupled(rng, delay, derivatives, targets) for _ in range(groups * participants)]
         p = stats.ttest_1samp(np.reshape(effects, (groups, participants, -1)), 0, axis=1).pvalue

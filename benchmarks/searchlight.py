@@ -66,7 +66,7 @@ def searchlight_96() -> None:
 
 def searchlight_400() -> None:
     """400 trials in 8 runs (target: 3)."""
-    _compare(400, 8, 100, 25)
+    _compare(400, 8, 40, 40)
 
 
 CASES = {"searchlight": searchlight, "searchlight-96": searchlight_96, "searchlight-400": searchlight_400}

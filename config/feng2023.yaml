@@ -84,6 +84,7 @@ imaging:
     coupling:
       glm: inequity
       center: false
+      hrf_derivatives: none
       seeds:
         ventral_insula: {cluster: interaction, near: [-34, 18, -16]}
         dorsal_insula: {cluster: decoding, near: [-26, 26, 14]}

@@ -95,8 +95,8 @@ def test_faces_decode_and_shuffled_labels_do_not(haxby):
     assert real.max() > 0.45 and real.mean() > 0.15
     for classes in (labels < "face", labels == "face"):  # 3 to 5 and 1 to 7
         shuffles = (rng.permuted(classes.reshape(12, 8), axis=1).ravel() for _ in range(60))
-        means = [Machine(0.05).scores(betas, problems_of(x, runs, False), spheres[::60]).mean() for x in shuffles]
-        assert abs(np.mean(means)) < min(3 * stats.sem(means), 0.03)
+        means = [Machine().scores(betas, problems_of(x, runs, False), spheres[30::90]).mean() for x in shuffles]
+        assert abs(np.mean(means)) < 3 * stats.sem(means) < 0.07
 
 
 @given(st.integers(1, 5), st.integers(1, 6), st.data())

@@ -27,7 +27,7 @@ def reference(spm):
     split = {"modulators": "inequity"}
     glm = {"events": {"split_identified": split, "split_unidentified": split, "response": {}}, "orthogonalize": True}
     ppi = {"glm": "m", "seeds": {"s": {"mask": spm / "ppi/seed_mask.nii.gz"}}, "contrasts": {"c": "seed"}}
-    imaging = Imaging(glms={"m": glm}, ppi={"p": ppi})
+    imaging = Imaging(glms={"m": glm}, ppi={"p": ppi | {"hrf_derivatives": "none"}})
     events = [read_table(spm / f"design/main_run-{run}_events.tsv") for run in (1, 2)]
     conditions = {"m": [conditions_of(imaging.glms["m"], own, None, TIMING) for own in events]}
     runs = [SimpleNamespace(timing=TIMING, confounds=None, left_out=None)] * 2

@@ -22,4 +22,9 @@ class Ppi(Settings):
         "own series.",
     )
     summary: Literal["eigenvariate", "mean"] = Field("eigenvariate", description="How the seed's voxels are combined.")
+    hrf_derivatives: Literal["none", "time", "dispersion"] = Field(
+        "dispersion",
+        description="In place of the model's, for the task's own regressors. With `none`, as in SPM, regions with "
+        "the same delay appear coupled.",
+    )
     center: bool = Field(True, description="Centre each psychological term over the run before multiplying.")

@@ -28,7 +28,8 @@ def seed_designs(
 
     An interaction takes the name of its term, so that contrasts read as in the task's model.
     """
-    glm, tasks = participant.glms[ppi.glm], participant.regressors(ppi.glm)
+    glm = participant.glms[ppi.glm].model_copy(update={"hrf_derivatives": ppi.hrf_derivatives})
+    tasks = replace(participant, glms={ppi.glm: glm}).regressors(ppi.glm)
     designs, timings = participant.completed(tasks), [own.timing for own in participant.used]
     whitening = estimate_noise(series, designs, ar1=participant.scans.noise == "ar1")[0]
     columns: dict[str, list[pd.DataFrame]] = {name: [] for name in seeds}

@@ -161,7 +161,9 @@ def _add_regions(section: Section, name: str, regions: pd.DataFrame) -> None:
         if pd.isna(row.coverage):
             section.notes.append(f"The region {row.region} is empty, because no cluster survived to define it.")
         elif row.circular:
-            section.cautions.append(f"In {name}, {row.region} is circular: these maps defined it. It is not tested.")
+            section.cautions.append(
+                f"In {name}, {row.region} is circular: these maps defined it, so its mean is not tested."
+            )
         elif row.coverage < LOW_COVERAGE:
             section.cautions.append(f"In {name}, only {row.coverage:.0%} of {row.region} has data from everyone.")
     section.figures[f"regions_{name}"] = "Each participant's mean per region; p is two-sided and uncorrected."

@@ -21,6 +21,14 @@ def ppi_section(name: str, imaging: Imaging, folder: Path) -> Section:
         "regressors, the seed's series and the confounds. An interaction shows that the regression on the seed "
         "changes; it does not show a direction of influence."
     )
+    if ppi.hrf_derivatives == "none":
+        section.cautions.append(
+            f"{name} models the task without derivatives, so regions with the same delay can appear coupled."
+        )
+    else:
+        section.notes.append(
+            "The task's regressors have derivatives, so that a shared delay does not pass for coupling."
+        )
     for seed, region in defined(ppi.seeds).items():
         own = table[table["seed"] == seed]
         if region.cluster and own["coverage"].isna().all():
