@@ -17,7 +17,8 @@ from latentbold.imaging.participant import load_participant
 from latentbold.imaging.regions import sphere
 from latentbold.imaging.searchlight import Machine
 from latentbold.imaging.single_trials import problems_in, trial_table
-from latentbold.report.imaging import sections
+from latentbold.report import imaging as imaging_report
+from latentbold.report import timecourse
 from latentbold.results import read_result
 from latentbold.simulate.bold import Head, start_dataset, write_participant
 from latentbold.simulate.bold_events import trial_weights
@@ -70,14 +71,19 @@ def test_workflow_with_an_empty_seed_and_a_participant_with_one_run(tmp_path, wo
         "decoding": {"by-value": {"glm": "m", "events": "cue", "target": "value", "betas": "lss", "regions": "ball"}},
         "ppi": {"links": {"glm": "m", "seeds": seeds, "contrasts": {"ab": "cue[a] - cue[b]", "own": "seed"}}},
         "groups": {"value": {"maps": "by-value/all"}, "found": {"maps": "links/found/ab"}},
-        "regions": {"ball": {"sphere": [9, 9, 9], "radius": 5}},
+        "regions": {"ball": {"sphere": [9, 9, 9], "radius": 5}, "none": {"cluster": "value"}},
     }
-    config = {"imaging": dataset.config({"by": "kind"}, **settings)}
+    course = {"glm": "m", "event": "cue", "observed": "value", "expected": "trial"}
+    courses = {"ball": course | {"region": "ball", "rows": "trial > 1"}, "none": course | {"region": "none"}}
+    config = {"imaging": dataset.config({"by": "kind"}, **settings), "time_courses": courses}
     workflow(tmp_path, config)
     folder = tmp_path / "results/imaging"
-    parts = {part.title: part for part in sections(parse_study(config | {"results": tmp_path / "results"}))}
+    study = parse_study(config | {"results": tmp_path / "results"})
+    parts = {part.title: part for stage in (imaging_report, timecourse) for part in stage.sections(study)}
     assert parts["Group test: found"].findings == ["found was not tested: no cluster survived to define the seed."]
     assert "no cluster of value survived" in parts["Connectivity: links"].findings[0]
+    assert "none was not tested" in parts["Time course: none"].findings[0]
+    assert "n = 4" in parts["Time course: ball"].findings[0]
     assert "n = 3" in parts["Group test: value"].findings[0]
     assert "has no score for 04: it takes two runs" in parts["Decoding: by-value"].cautions[0]
     assert all((tmp_path / f"results/figures/{name}.png").exists() for part in parts.values() for name in part.figures)
@@ -85,4 +91,5 @@ def test_workflow_with_an_empty_seed_and_a_participant_with_one_run(tmp_path, wo
     means = [nib.load(path).get_fdata().mean() for path in sorted(folder.glob("sub-*/*stat-score*"))]
     assert_allclose(read_result(folder / "decoding/by-value/scores.tsv").query("region == 'brain'").score, means, 1e-4)
     assert nib.load(next(folder.glob("sub-01/*linksBall_contrast-own_stat-t*"))).get_fdata()[3, 3, 3] > 10
-    assert "Nothing to be done" in workflow(tmp_path, config)
+    courses["ball"]["expected"] = "trail"
+    assert "Did you mean 'trial'" in workflow(tmp_path, config, "-n", fails=True)

@@ -12,7 +12,7 @@ _MOST_CONFOUNDS = 30
 def design_figure(subject: str, designs: dict[str, pd.DataFrame], regressors: pd.DataFrame) -> Figure:
     """Per model, the design matrix with runs one under the other, and each task column's worst variance inflation."""
     figure, axes = panels(len(designs), height=3.6)
-    figure.set_layout_engine("none")  # there is one such figure per participant, and layout is most of the cost
+    figure.set_layout_engine(None)  # there is one such figure per participant, and layout is most of the cost
     figure.subplots_adjust(hspace=0.8, bottom=0.3 / len(designs), left=0.2, right=0.99)
     for axis, (glm, table) in zip(axes[:, 0], designs.items(), strict=True):
         axis.set_title(f"sub-{subject}: {glm}" + (" (no run is usable)" if table.empty else ""), loc="left")
