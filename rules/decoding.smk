@@ -1,5 +1,11 @@
-# Single-trial betas and what can be decoded from them. Score maps lie in the runs' space until `smooth_scores`.
+# Single-trial betas and what can be decoded from them. Native score maps pass through native.smk.
+if any(map(IMAGES.is_native, IMAGES.decoding)):
+
+    include: "native.smk"
+
+
 for _name, _decoding in IMAGES.decoding.items():
+    _native = IMAGES.is_native(_name)
     _glms, _stem = {_name: IMAGES.trial_model(_name)}, f"{OF_SUBJECT}desc-{bids_label(_name)}_"
     _folder, _regions = RESULTS / "imaging/decoding" / _name, defined(_decoding.regions)
     _levels = _decoding.parts if _decoding.searchlight else []
@@ -12,15 +18,19 @@ for _name, _decoding in IMAGES.decoding.items():
         name:
             f"decode_{_name}"
         input:
-            **participant_inputs(_glms, _regions),
+            **participant_inputs(_glms, _regions) | ({"runs": native_run_files} if _native else {}),
         output:
-            maps=_scores,
+            maps=native_maps(_name, _levels) if _native else _scores,
             betas=f"{_stem}betas.nii.gz",
             trials=f"{_stem}trials.tsv",
             scores=f"{_stem}scores.tsv",
         params:
             settings=participant_settings(
-                "decode", _glms, smoothed=False, decoding=_decoding.model_copy(update={"smoothing": None}), atlas=IMAGES.atlas
+                "decode",
+                _glms,
+                smoothed=False,
+                decoding=_decoding.model_copy(update={"smoothing": None, "native": _native}),
+                atlas=IMAGES.atlas,
             ),
         log:
             RESULTS / f"logs/decode/{_name}/{{subject}}.log",

@@ -21,6 +21,11 @@ class Decoding(Settings):
     by: str | None = Field(None, description="A factor within each of whose levels the trials are decoded.")
     levels: Texts = Field([], description="The levels of `by`. By default those under `data.levels`.")
     betas: Literal["lsa", "lss"] = Field("lsa", description="`lsa`: all trials in one model. `lss`: one model each.")
+    native: bool | None = Field(
+        None,
+        description="Decode in each participant's own space (`space-T1w`), then normalise the maps. "
+        "By default only where raw scans are preprocessed here.",
+    )
     searchlight: bool = Field(True, description="Make the maps `<name>/<level>`, or `<name>/all` without `by`.")
     radius: float = Field(4, gt=0, le=30, description="A sphere holds the voxels that are nearer than this.")
     radius_unit: Literal["voxels", "mm"] = Field("voxels", description="The unit of `radius`.")

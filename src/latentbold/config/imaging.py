@@ -304,6 +304,10 @@ class Imaging(Scans):
         events = {key: glm.events[key].model_copy(update=columns) for key in decoding.events}
         return glm.model_copy(update={"events": glm.events | events, "contrasts": {}})
 
+    def is_native(self, name: str) -> bool:
+        """Whether a decoding runs in each participant's own space."""
+        return bool(self.preprocessing) if (own := self.decoding[name].native) is None else own
+
     def score_smoothing(self, name: str) -> float:
         return self.smoothing if (own := self.decoding[name].smoothing) is None else own
 

@@ -12,19 +12,21 @@ from latentbold.imaging.participant import Participant, load_participant
 from latentbold.imaging.regions import Region, load_atlas, load_region
 from latentbold.jobs import Job
 from latentbold.links import read_linked
+from latentbold.preprocessing.native import native_scans
 
 
-def participants_of(job: Job, subjects: Iterable[str]) -> Iterator[Participant]:
+def participants_of(job: Job, subjects: Iterable[str], native: bool = False) -> Iterator[Participant]:
     """From the settings that `participant_settings` in the rules gives."""
     scans, glms = job.get("scans", Scans), job.get("glms", dict[str, Glm])
+    scans = native_scans(scans) if native else scans
     texts = [text for glm in glms.values() for text in glm.expressions]
     trials = read_linked(job.input.trials, texts) if job.input.trials else None
     for subject in subjects:
         yield load_participant(find_runs(scans, subject).runs[subject], scans, glms, trials, job.settings["recoded"])
 
 
-def participant_of(job: Job) -> Participant:
-    return next(participants_of(job, [job.wildcards.subject]))
+def participant_of(job: Job, native: bool = False) -> Participant:
+    return next(participants_of(job, [job.wildcards.subject], native))
 
 
 def writer_of(job: Job, participant: Participant, fwhm: float) -> MapWriter:

@@ -67,7 +67,7 @@ class Ants:
             raise RegistrationFailed(f"{command.split()[0]} gave up")
 
     def register(self, options: str) -> None:
-        self.run(f"antsRegistration -d 3 --float 1 --random-seed {self.seed} {options}")
+        self.run(f"antsRegistration -d 3 --random-seed {self.seed} {options}")
 
     def put(self, name: str, volume: np.ndarray, grid: Grid) -> str:
         """Hand an image to ANTs, and get its file name."""

@@ -1,28 +1,65 @@
-"""Maps made in a participant's own space, moved to a standard one with our transforms or fMRIPrep's."""
+"""Between a participant's own space and the standard one, with our transforms or fMRIPrep's."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from latentbold.config.imaging import Scans
 from latentbold.errors import InputError, listing
+from latentbold.imaging.bids import Found, find_runs
 from latentbold.imaging.images import Grid
 from latentbold.preprocessing.template import NATIVE
 
 if TYPE_CHECKING:
+    from latentbold.imaging.regions import Region
     from latentbold.preprocessing.transforms import Warp
 
+_OF_TEMPLATE = ("space", "cohort", "res", "resolution")
 
-def find_transform(derivatives: Path, subject: str, space: str) -> Path:
-    """The file that moves a participant's `space-T1w` images to `space`."""
-    home, name = derivatives / f"sub-{subject}", f"sub-*_from-{NATIVE}_to-{space}_mode-image_xfm.h5"
+
+def native_scans(scans: Scans) -> Scans:
+    """The settings that find the same runs in the participants' own spaces."""
+    spaces = scans.select.get("space", [NATIVE])
+    if scans.derivatives == "none" or len(spaces) > 1 or spaces[0] in (NATIVE, "anat", "none"):
+        raise InputError(
+            "Decoding with `native: true` needs a derivative whose selected runs are in one standard space."
+        )
+    select = {key: values for key, values in scans.select.items() if key not in _OF_TEMPLATE}
+    return scans.model_copy(update={"select": select | {"space": [NATIVE]}})
+
+
+def find_transform(scans: Scans, subject: str, inverse: bool = False) -> Path:
+    """The file that moves a participant's images to the standard space that `scans` selects, or back."""
+    space = "+".join(scans.select["space"] + scans.select.get("cohort", []))
+    source, target = (space, NATIVE) if inverse else (NATIVE, space)
+    home, name = Path(f"{scans.derivatives}/sub-{subject}"), f"sub-*_from-{source}_to-{target}_mode-image_xfm.h5"
     found = sorted(home.glob(f"anat/{name}")) or sorted(home.glob(f"ses-*/anat/{name}"))
     if len(found) != 1:
         raise InputError(
-            f"Normalising the maps of sub-{subject} takes one {name} in an anat folder of {home}; "
+            f"Decoding in native space takes one {name} in an anat folder of {home}; "
             f"found {listing(path.name for path in found) or 'none'}."
         )
     return found[0]
+
+
+def native_files(scans: Scans, found: Found) -> dict[str, list[Path]]:
+    """Per participant, the native form of each run that was `found` in fMRIPrep's output, and both transforms."""
+    settings, files = native_scans(scans), {}
+    for subject, runs in found.runs.items():
+        try:
+            own = find_runs(settings, subject).runs[subject]
+        except InputError:
+            own = []
+        if [run.name for run in own] != [run.name for run in runs]:
+            raise InputError(
+                f"Decoding with `native: true` needs every run of sub-{subject} in space-{NATIVE} too. "
+                f"Run fMRIPrep with {NATIVE} among its --output-spaces, or remove the setting."
+            )
+        transforms = [find_transform(scans, subject, inverse) for inverse in (False, True)]
+        files[subject] = [*(path for run in own for path in run.files), *transforms]
+    return files
 
 
 def normalize_map(volume: np.ndarray, grid: Grid, warp: "Warp", target: Grid) -> np.ndarray:
@@ -32,3 +69,13 @@ def normalize_map(volume: np.ndarray, grid: Grid, warp: "Warp", target: Grid) ->
     points, known = warp(points_of(target)), np.isfinite(volume)
     total, weight = linear(np.where(known, volume, 0), grid, points), linear(known, grid, points)
     return np.divide(total, weight, out=np.full_like(total, np.nan), where=weight >= 0.5).reshape(target.shape)
+
+
+def native_regions(regions: Mapping[str, "Region"], scans: Scans, subject: str, grid: Grid) -> dict[str, "Region"]:
+    """Regions of the standard space, on a grid in the participant's own."""
+    from latentbold.imaging.regions import Region
+    from latentbold.preprocessing.interpolation import linear, points_of
+    from latentbold.preprocessing.transforms import read_warp
+
+    points = read_warp(find_transform(scans, subject, inverse=True))(points_of(grid))
+    return {key: Region(linear(x.mask, x.grid, points).reshape(grid.shape) >= 0.5, grid) for key, x in regions.items()}

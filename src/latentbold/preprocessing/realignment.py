@@ -11,8 +11,8 @@ from latentbold.preprocessing.ants import Ants
 from latentbold.preprocessing.transforms import read_affine, write_affines
 from latentbold.preprocessing.volumes import blurred, center_of, foreground, grown
 
-_SAMPLES = 4000
-_STEEPEST = 0.4
+_SAMPLES = 3000
+_STEEPEST = 0.25
 # A volume that moved further than this, in mm, may not have arrived yet, and is registered again from there.
 _JUMP = 1.0
 
@@ -28,7 +28,7 @@ def realign(
 ) -> np.ndarray:
     """Per volume, the matrix that takes a point of the reference volume to where it then lay."""
     # Blurring keeps interpolation from favouring poses between voxels.
-    sigma = max(2.5, 0.7 * grid.zooms.min())
+    sigma = max(2, 0.6 * grid.zooms.min())
     head = foreground(run[..., reference])
     center, near = center_of(head, grid), grown(head, grid, 2 * sigma)
     # What enters the field of view is unknown, and the blur spreads that to the outermost voxels.
@@ -42,7 +42,7 @@ def realign(
     edges = near & (steepness >= np.quantile(steepness[near], 1 - _STEEPEST))
     options = (
         f"-m GC[{ants.put('fixed', fixed, grid)},moving.nii,1,0,Regular,{min(1, _SAMPLES / edges.sum()):.4f}] "
-        f"-x {ants.put('edges', edges, grid)} -r start.txt -t Rigid[0.5] -c [20,1e-7,3] -s 0 -f 1 -u 0 -o motion"
+        f"-x {ants.put('edges', edges, grid)} -r start.txt -t Rigid[0.5] -c [8,1e-8,3] -s 0 -f 1 -u 0 -o motion"
     )
     rim = np.column_stack([center + 50 * np.vstack([np.eye(3), -np.eye(3)]), np.ones(6)]).T
     matrices = np.tile(np.eye(4), (run.shape[3], 1, 1))

@@ -153,7 +153,7 @@ def normalize(ants: Ants, image: Image, voxel_size: float) -> Normalization:
     shrinks = [round(level / voxel_size) for level in (8, 4, 2) if level >= 0.7 * voxel_size]
     iterations = [40, 30, 10][: len(shrinks)]
     ants.register(
-        f"-r start.txt -t SyN[0.2,3,0] -m Mattes[fixed.nii,moving.nii,1,32] -x [mask.nii,view.nii] -u 0 "
+        f"--float 1 -r start.txt -t SyN[0.2,3,0] -m Mattes[fixed.nii,moving.nii,1,32] -x [mask.nii,view.nii] -u 0 "
         f"-c [{'x'.join(map(str, iterations))},1e-6,8] -f {'x'.join(map(str, shrinks))} "
         f"-s {'x'.join(str((shrink - 1) / 2) for shrink in shrinks)}vox --write-composite-transform 1 -o warp"
     )

@@ -34,6 +34,8 @@ def decoding_section(name: str, imaging: Imaging, folder: Path) -> Section:
     decoding = imaging.decoding[name]
     scores, tests = (read_result(folder / f"{table}.tsv") for table in ("scores", "tests"))
     section = Section(f"Decoding: {name}", notes=[_method(decoding)], uses=imaging.expressions_behind(name))
+    if imaging.is_native(name):
+        section.notes.append("Decoding ran in each participant's own space; its maps were normalised afterwards.")
     if decoding.searchlight:
         section.notes.append(
             f"The searchlight's radius was {decoding.radius:g} {decoding.radius_unit}. Its maps were smoothed by "

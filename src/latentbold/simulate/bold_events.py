@@ -10,11 +10,11 @@ from latentbold.errors import InputError
 from latentbold.imaging.bids import Found
 from latentbold.imaging.design import Condition, Timing, convolved, hrf, neural_inputs
 from latentbold.imaging.events import numeric
+from latentbold.preprocessing.template import SPACE
 from latentbold.results import quantity_name
 from latentbold.tables.ids import id_key
 
 TASK = "simulated"
-SPACE = "MNI152NLin2009aSym"
 _REST_BEFORE, _REST_AFTER = 6, 14
 _FLUCTUATION_FWHM = 3  # seconds
 

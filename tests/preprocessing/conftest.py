@@ -1,0 +1,9 @@
+import pytest
+
+from latentbold.preprocessing.ants import Ants
+
+
+@pytest.fixture(scope="session")
+def ants():
+    with Ants(0) as session:
+        yield session
