@@ -21,10 +21,11 @@ from latentbold.preprocessing.inputs import check_scans, check_settings, find_ra
 from latentbold.preprocessing.native import find_transform, normalize_map
 from latentbold.preprocessing.template import SPACE, mni_grid
 from latentbold.preprocessing.transforms import read_warp, rigid, rigid_parameters
+from latentbold.preprocessing.volumes import center_of
+from latentbold.report.preprocessing import sections
 from latentbold.results import read_result
 from latentbold.simulate.bold import Head, start_dataset, write_participant
 from latentbold.simulate.bold_events import trial_weights
-from latentbold.simulate.raw_head import BRAIN_CENTER
 
 PLANTED = (-38, -22, 40)
 GLM = {"events": {"cue": {}}, "contrasts": {"cue": "cue"}}
@@ -71,6 +72,10 @@ def test_a_failed_registration_stops_that_participant_alone(study, workflow):
     printed = workflow(results.parent, {"imaging": imaging | {"smoothing": 6}, "data": {"exclude": ["02"]}})
     assert "rule preprocess:" not in printed
     assert "Normalised from the EPI, without a T1: 01" in (results / "report.html").read_text()
+    config = {"imaging": imaging | {"preprocessing": {"voxel_size": 4, "accept": 2}}}
+    assert workflow(results.parent, config, "results/preprocessed/runs.tsv").count("rule preprocess:") == 1
+    assert "accepted in the config: 02" in sections(parse_study(config | {"results": results}))[0].cautions[0]
+    assert len(list(results.glob("preprocessed/sub-02/ses-a/func/*_bold.nii.gz"))) == 2
 
 
 def test_the_planted_effect_lands_in_place(study):
@@ -95,7 +100,8 @@ def test_confounds_and_sidecar(study, bids):
     table, truth = read_result(f"{stem}_desc-confounds_timeseries.tsv"), read_result(next(bids.glob("**/*_motion.tsv")))
     poses = np.array([rigid(row, np.zeros(3)) for row in truth[MOTION].to_numpy()])
     reference = np.linalg.inv(poses[table[MOTION].abs().sum(axis=1).idxmin()])
-    true = pd.DataFrame([rigid_parameters(pose @ reference, BRAIN_CENTER) for pose in poses], columns=MOTION)
+    center = center_of(*read_volume(Path(f"{stem}_space-T1w_desc-brain_mask.nii.gz")))
+    true = pd.DataFrame([rigid_parameters(pose @ reference, center) for pose in poses], columns=MOTION)
     assert (np.sqrt(((table[MOTION] - true) ** 2).mean()) < np.repeat([0.15, np.radians(0.15)], 3)).all()
     assert_allclose(table.framewise_displacement.mean(), framewise_displacement(true).mean(), rtol=0.2)
     assert table.csf.mean() > table.global_signal.mean() > table.white_matter.mean()
