@@ -64,7 +64,7 @@ def static() -> None:
 
 def learning() -> None:
     """Rescorla-Wagner on Cutler's data, against the trial-by-trial program (target 8)."""
-    _compare("cutler2021.yaml", "data/cutler2021/Task_data_trial_by_trial.csv", "one_rate", "learning", 500, 1000, 2)
+    _compare("cutler2021.yaml", "data/cutler2021/Task_data_trial_by_trial.csv", "one_rate", "learning", 300, 500, 2)
 
 
 CASES = {"fit": static, "learning": learning}

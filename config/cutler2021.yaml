@@ -24,7 +24,7 @@ task:
 models:
   one_rate: {model: rescorla_wagner}
   by_agent: {model: rescorla_wagner, by: {alpha: agent}, groups: group}
-sampler: {chains: 2, warmup: 500, draws: 1000}
+sampler: {chains: 4, warmup: 400, draws: 1500}
 
 accuracy:
   task: {trials: 16, show: winner}

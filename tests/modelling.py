@@ -53,17 +53,13 @@ def named(problem, values, subject):
     return layout.fixed | {slot.name: value for slot, value in zip(layout.slots, own, strict=True)}
 
 
-def non_centred(layout):
-    guess = Geometry.guess(np.zeros((len(layout.slots), 1)), layout.n_units)
-    return Geometry(0 * guess.information, guess.pull, guess.mixing, guess.warp)
-
-
 def log_density(problem, point, geometry=None):
     """The sampler's own log density and gradient at one point."""
     import cmdstanpy
 
     data = cells(problem, problem.trials, Job.SAMPLE, counts=True).data
-    data |= hierarchy_data(problem, geometry or non_centred(problem.layout))
+    non_centred = Geometry.around(np.zeros((len(problem.layout.slots), problem.layout.n_units)), 0)
+    data |= hierarchy_data(problem, geometry or non_centred)
     model = cmdstanpy.CmdStanModel(exe_file=program(problem.card.reference))
     found = model.log_prob({"given": [], "mu": [], "sigma": []} | point, data, sig_figs=15).iloc[0].to_numpy()
     return found[0], found[1:]

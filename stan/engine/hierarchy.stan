@@ -36,6 +36,8 @@ append_row would slow the whole model threefold. -#}
   vector[n_free] pull;
   {{ sparse_data("mixing", "n_free") }}
   array[3] vector[n_free] warp;
+  vector[n_free] stretch;
+  real stretch_origin;
 {% endmacro %}
 
 {% macro parameters() %}
@@ -46,7 +48,7 @@ append_row would slow the whole model threefold. -#}
 
 {#- z is b standardised by its approximate posterior given mu and sigma. With no information that is the non-centred
 form, with much the centred one, so neither funnel appears. `mixing` restores a unit's correlations, and `warp` the skew
-of a parameter that the data bound on one side only. -#}
+of a parameter that the data bound on one side only. `stretch` lengthens the steps far out, where Phi is flat. -#}
 {% macro components() %}
   vector[n_free] m;
   vector[n_free] precision;
@@ -60,12 +62,14 @@ of a parameter that the data bound on one side only. -#}
   vector[n_free] spread = inv(sqrt(precision + information));
   vector[n_free] u = {{ times("mixing", "n_free", "z") }};
   vector[n_free] bend = sqrt(1 + square(u));
-  vector[n_free] b = spread .* (warp[1] + warp[2] .* u + warp[3] .* bend + spread .* (m .* precision + pull));
+  vector[n_free] v = spread .* (warp[1] + warp[2] .* u + warp[3] .* bend + spread .* (m .* precision + pull));
+  vector[n_free] growth = stretch .* square(v - stretch_origin);
+  vector[n_free] b = v + growth .* (v - stretch_origin);
 {% endmacro %}
 
 {% macro prior() %}
   // b ~ normal(m, 1 / sqrt(precision)), and the Jacobian of z -> b.
-  target += 0.5 * (sum(log(precision .* square(spread .* (warp[2] + warp[3] .* u ./ bend)))) - dot_product(precision, square(b - m)));
+  target += 0.5 * (sum(log(precision .* square(spread .* (warp[2] + warp[3] .* u ./ bend) .* (1 + 3 * growth)))) - dot_product(precision, square(b - m)));
   if (n_means) {
     mean_basis * mu ~ normal(0, mu_scale);
     if (sigma_is_cauchy) {

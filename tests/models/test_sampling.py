@@ -135,6 +135,18 @@ def test_the_wide_prior_leaves_m5s_means_in_place(shared):
     assert len(moved) == 4 and moved["r"].min() > 0.99
 
 
+def test_cutlers_group_is_not_trapped_against_the_bound_of_tau(shared):
+    """This posterior has a minor mode in which everyone's tau is 10, with a LOOIC that is worse by hundreds."""
+    executable, problem = shipped(
+        "cutler2021.yaml", "one_rate", shared / "data/cutler2021/Task_data_trial_by_trial.csv"
+    )
+    draws = fit(executable, problem, SHORT, np.random.default_rng(1)).draws
+    tau = flat(draws.values).mean(axis=0)[1]
+    published = pd.read_csv(shared / "data/cutler2021/published_estimates.csv").set_index("ID_Code")["PL_beta"]
+    assert pd.Series(tau, map(int, problem.layout.subjects)).corr(published, method="spearman") < -0.95
+    assert 0.35 < np.mean(tau > 9) < 0.55
+
+
 def test_zhangs_simulated_choices_are_predicted(shared):
     executable, problem = shipped("zhang2020.yaml", "rescorla_wagner", shared / "data/zhang2020/simulated_choices.csv")
     rng = np.random.default_rng(0)

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from latentbold.models.problem import Problem
 
+WIDE_SD, STRETCH, STRETCH_ORIGIN = 1.6, 0.4, -0.6
 MAX_SKEW = 0.8
 """Below 1, so that the warp is monotonic."""
 FULL_QUADRATIC = 8
@@ -27,19 +28,27 @@ class Geometry:
     """Per unit, the Cholesky factor of the components' posterior correlation."""
     warp: np.ndarray
     """The weights of 1, u and sqrt(1 + u^2) that turn a normal u into each component's skewed remainder."""
+    stretch: np.ndarray
+    """By slot, the weight of the cubic that the result then passes through."""
 
     @classmethod
-    def guess(cls, mean: np.ndarray, n_units: int) -> Self:
-        """Before anything is known: centred where participants differ widely, otherwise non-centred."""
-        information = np.full((len(mean), n_units), 4.0)
-        warp = np.multiply.outer([0, 1, 0], np.ones_like(information))
-        return cls(information, information * mean, np.tile(np.eye(len(mean)), (n_units, 1, 1)), warp)
+    def around(cls, mean: np.ndarray, information: np.ndarray | float) -> Self:
+        """Independent normal likelihoods with these means, by slot and unit."""
+        ones = np.ones_like(mean)
+        mixing = np.tile(np.eye(len(mean)), (mean.shape[1], 1, 1))
+        return cls(
+            information * ones, information * mean, mixing, np.multiply.outer([0, 1, 0], ones), np.zeros(len(mean))
+        )
 
     @classmethod
     def learn(cls, component: np.ndarray, log_lik: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Self:
         """From draws of the components (draws, slots, units), their prior's mean and SD, and `log_lik` by unit."""
         precision = sd**-2.0
         information = _information(component, log_lik, (sd**2).mean(axis=0)[:, 0] ** -1)
+        # A group this wide lies largely against the bounds, where the likelihood is flat over a long way.
+        wide = sd.mean(axis=0)[:, 0] > WIDE_SD
+        component = np.where(wide[:, None], _unstretched(component), component)
+        information[wide] = 1e4  # centred
         pull = information * component.mean(axis=0)
         total = precision + information
         remainder = (component - (mean * precision + pull) / total) * np.sqrt(total)
@@ -53,7 +62,13 @@ class Geometry:
         u = scores[remainder.argsort(axis=0).argsort(axis=0)].transpose(2, 0, 1)
         doubt = min(0.5, 2 * u.shape[2] / len(scores))
         correlation = (1 - doubt) * u.mT @ u / (scores @ scores) + doubt * np.eye(u.shape[2])
-        return cls(information, pull, np.linalg.cholesky(correlation), warp)
+        return cls(information, pull, np.linalg.cholesky(correlation), warp, STRETCH * wide)
+
+
+def _unstretched(b: np.ndarray) -> np.ndarray:
+    """The v for which b = v + STRETCH * (v - STRETCH_ORIGIN)^3."""
+    scale = 2 / np.sqrt(3 * STRETCH)
+    return STRETCH_ORIGIN + scale * np.sinh(np.arcsinh(3 * (b - STRETCH_ORIGIN) / scale) / 3)
 
 
 def _information(component: np.ndarray, log_lik: np.ndarray, precision: np.ndarray) -> np.ndarray:
@@ -101,6 +116,8 @@ def hierarchy_data(problem: Problem, geometry: Geometry) -> dict[str, Any]:
         "information": geometry.information.ravel(),
         "pull": geometry.pull.ravel(),
         "warp": geometry.warp.reshape(3, -1),
+        "stretch": np.repeat(geometry.stretch, n_units),
+        "stretch_origin": STRETCH_ORIGIN,
         **_sparse("basis", basis),
         **_sparse("mixing", mixing),
     }
@@ -108,8 +125,8 @@ def hierarchy_data(problem: Problem, geometry: Geometry) -> dict[str, Any]:
 
 def no_hierarchy(n_given: int) -> dict[str, Any]:
     """The data that make the program take its parameter values as given."""
-    zero = ("n_free", "n_theta", "n_means", "n_scales", "mu_scale", "sigma_scale", "sigma_is_cauchy")
-    empty = ("mean_basis", "mean_of", "scale_of", "lowest", "width", "information", "pull")
+    zero = ("n_free", "n_theta", "n_means", "n_scales", "mu_scale", "sigma_scale", "sigma_is_cauchy", "stretch_origin")
+    empty = ("mean_basis", "mean_of", "scale_of", "lowest", "width", "information", "pull", "stretch")
     nothing = sparse.csr_array((0, 0))
     return (
         {"n_given": n_given, "warp": [[], [], []], **dict.fromkeys(zero, 0), **{name: [] for name in empty}}

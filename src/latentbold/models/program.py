@@ -87,7 +87,7 @@ def compiled(source: str, say: Callable[[str], None] = print) -> Path:
 def _compile(source: str, executable: Path) -> None:
     import cmdstanpy
 
-    cmdstanpy.utils.get_logger().setLevel(logging.WARNING)
+    cmdstanpy.utils.get_logger().setLevel(logging.CRITICAL)
     # Built apart and renamed when whole, so that a killed build does no harm.
     with tempfile.TemporaryDirectory() as build, tempfile.TemporaryDirectory(dir=executable.parent) as staging:
         file = Path(build, "program.stan")

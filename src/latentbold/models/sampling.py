@@ -4,7 +4,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +21,8 @@ from latentbold.models.hierarchy import Geometry, hierarchy_data
 from latentbold.models.problem import Problem
 
 TUNING_DRAWS = 1000
-PILOT: dict[str, Any] = {
-    "show_progress": False,
-    "chains": 1,
-    "iter_warmup": 150,
-    "iter_sampling": 150,
-    "max_treedepth": 6,
-}
+SCOUT: dict[str, Any] = {"chains": 1, "iter_warmup": 60, "iter_sampling": 30, "max_treedepth": 5}
+PILOT: dict[str, Any] = {"chains": 1, "iter_warmup": 80, "iter_sampling": 150, "max_treedepth": 6}
 
 # Its notes on divergences would repeat, less clearly, what the diagnostics say.
 cmdstanpy.utils.get_logger().setLevel(logging.CRITICAL)
@@ -80,7 +75,9 @@ def fit(
     """Learn good coordinates in a pilot run, sample, and sample again more strictly while the diagnostics fail."""
     began = sum(os.times()[:4])
     data = cells(problem, problem.trials, Job.SAMPLE, counts=True).data
-    start = learn_start(program, problem, _sample(program, problem, data, _first_guess(problem), rng, **PILOT))
+    start = learn_start(
+        program, problem, _sample(program, problem, data, _scout(program, problem, data, rng), rng, **PILOT)
+    )
     for attempt in range(sampler.retries + 1):
         draws = _sample(
             program,
@@ -112,13 +109,22 @@ def _stricter(sampler: Sampler, diagnostics: dict[str, Any], standard: Standard)
     return sampler.model_copy(update={"adapt_delta": 1 - miss, "draws": sampler.draws * (1 if mixed else 2)})
 
 
-def _first_guess(problem: Problem) -> Start:
-    """Start at nearly random choices, where no likelihood can overflow."""
+def _scout(program: Path, problem: Problem, data: dict[str, Any], rng: np.random.Generator) -> Start:
+    """Where each unit lies on its own. Started together, a group can run into a bound as one and stay there."""
     layout = problem.layout
+    # Nearly random choices, where no likelihood can overflow.
     probit = [-2 if x.parameter == problem.card.inverse_temperature else -1 if x.low >= 0 else 0 for x in layout.slots]
-    mean = np.linalg.solve(layout.basis, np.array(probit, float))[:, None]
-    geometry = Geometry.guess(mean, layout.n_units)
-    return Start(geometry, np.tile(mean, (1, 1, len(layout.groups))), np.full((1, layout.scale_of.max() + 1), 0.2))
+    mean = np.linalg.solve(layout.basis, np.array(probit, float))[:, None] * np.ones(layout.n_units)
+    apart = replace(problem, layout=replace(layout, pooling="individual")) if layout.hierarchical else problem
+    nothing = np.zeros((1, 0))
+    found = flat(
+        _sample(program, apart, data, Start(Geometry.around(mean, 4), nothing, nothing), rng, **SCOUT).component
+    )
+    geometry = Geometry.around(found.mean(axis=0), (1 / (found.var(axis=0) + 1e-6) - 1).clip(1, 1e4))
+    if not layout.hierarchical:
+        return Start(geometry, nothing, nothing)
+    mu = np.stack([found[..., layout.group_of == g].mean(axis=2) for g in range(len(layout.groups))], axis=2)
+    return Start(geometry, mu, found.std(axis=2)[:, np.unique(layout.scale_of, return_index=True)[1]])
 
 
 def learn_start(program: Path, problem: Problem, draws: Draws) -> Start:
@@ -138,11 +144,14 @@ def _sample(
 ) -> Draws:
     layout = problem.layout
     data = data | hierarchy_data(problem, start.geometry)
+    options.setdefault("show_progress", False)
     inits = []
     for draw in rng.integers(len(start.mu), size=options["chains"]):
         # Wider than the posterior, so that R-hat can notice chains that have not met.
-        init = {"z": rng.uniform(-2, 2, layout.n_free)}
-        inits.append(init | ({"mu": start.mu[draw].ravel(), "sigma": start.sigma[draw]} if layout.hierarchical else {}))
+        init, mu, sigma = {"z": rng.uniform(-2, 2, layout.n_free)}, start.mu[draw].ravel(), start.sigma[draw]
+        if layout.hierarchical:
+            init |= {"mu": rng.uniform(mu - 0.3, mu + 0.3), "sigma": rng.uniform(sigma / 1.5, sigma * 1.5)}
+        inits.append(init)
     with tempfile.TemporaryDirectory() as folder:
         try:
             run = cmdstanpy.CmdStanModel(exe_file=program.resolve()).sample(
