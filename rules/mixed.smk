@@ -1,7 +1,7 @@
 # Linear and logistic mixed models.
 from latentbold.links import with_participants
 from latentbold.mixed.data import design_of
-from latentbold.quantities import available
+from latentbold.links import available
 
 MIXED_TABLES = ("tests", "estimates", "slopes", "random", "means", "fit")
 

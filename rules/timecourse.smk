@@ -1,5 +1,5 @@
 # The time-course test: is a signal a prediction error, or only the outcome?
-from latentbold.quantities import available
+from latentbold.links import available
 from latentbold.timecourse.supplied import supplied_runs
 
 TIME_COURSE_TABLES = ("verdict", "windows", "course", "subjects", "trials")

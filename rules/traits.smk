@@ -1,6 +1,6 @@
 # Correlations and mediations across participants.
 from latentbold.config.traits import Traits
-from latentbold.quantities import available
+from latentbold.links import available
 from latentbold.traits.variables import participant_means, values_of
 
 TRAITS = study.traits or Traits()

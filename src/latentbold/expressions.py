@@ -78,6 +78,12 @@ def evaluate(text: str, table: pd.DataFrame, where: str = "") -> pd.Series:
     return values.rename(text)
 
 
+def numeric(text: str, table: pd.DataFrame, where: str = "") -> pd.Series:
+    """An expression that must give numbers; a cell of text is an error that names it."""
+    _parse(text)  # so that a syntax error quotes the user's own text
+    return evaluate(f"+({text})", table, where).astype(float).rename(text)
+
+
 def select(text: str, table: pd.DataFrame, where: str = "") -> pd.Series:
     """Which rows meet a condition."""
     values = evaluate(text, table, where)

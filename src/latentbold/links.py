@@ -52,3 +52,13 @@ def with_participants(table: pd.DataFrame, participants: pd.DataFrame) -> pd.Dat
     joined = table.join(participants.set_index("subject").drop(columns=table.columns, errors="ignore"), on="subject")
     joined.attrs = table.attrs
     return joined
+
+
+def available(texts: Iterable[str], columns: Collection[str], models: Collection[str]) -> bool:
+    """Whether the expressions can be evaluated before any model is fitted. An unknown column is an error."""
+    texts = list(texts)
+    prefixes = tuple(f"{model}." for model in models_named(texts, models))
+    for name in (name for text in texts for name in expressions.names(text)):
+        if not name.startswith(prefixes) and not lookup(name, columns):
+            raise unknown("column", name, columns)
+    return not prefixes

@@ -9,7 +9,7 @@ import pandas as pd
 from latentbold import expressions
 from latentbold.config.imaging import GroupTest
 from latentbold.errors import InputError, listing, unknown
-from latentbold.imaging.events import numeric
+from latentbold.expressions import numeric
 from latentbold.tables.columns import factor, lookup
 from latentbold.tables.ids import match_ids
 

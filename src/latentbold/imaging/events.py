@@ -8,6 +8,7 @@ import pandas as pd
 from latentbold import expressions
 from latentbold.config.imaging import Event, Glm
 from latentbold.errors import InputError, listing, unknown
+from latentbold.expressions import numeric
 from latentbold.imaging.contrasts import with_levels
 from latentbold.imaging.design import Condition, Timing
 from latentbold.tables.columns import bad_cell, column, fold, lookup, numbers
@@ -101,11 +102,6 @@ def _key(value: object) -> str:
 
 def _row_keys(table: pd.DataFrame, names: list[str]) -> list[tuple[str, ...]]:
     return list(zip(*(map(_key, column(table, name)) for name in names), strict=True))
-
-
-def numeric(text: str, table: pd.DataFrame, where: str) -> pd.Series:
-    """An expression that must give numbers; text in a column is an error that names its cell."""
-    return expressions.evaluate(f"+({text})", table, where).astype(float)
 
 
 def event_rows(name: str, event: Event, events: pd.DataFrame, trials: Trials | None) -> pd.DataFrame:

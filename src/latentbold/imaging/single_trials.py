@@ -8,8 +8,8 @@ import pandas as pd
 from latentbold import expressions
 from latentbold.config.decoding import ALL, Decoding
 from latentbold.errors import InputError
+from latentbold.expressions import numeric
 from latentbold.imaging.design import Condition
-from latentbold.imaging.events import numeric
 from latentbold.imaging.folds import Problem, problems_of
 from latentbold.tables.columns import fold
 

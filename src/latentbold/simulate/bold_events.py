@@ -7,9 +7,9 @@ import pandas as pd
 
 from latentbold.config.bold import Bold
 from latentbold.errors import InputError
+from latentbold.expressions import numeric
 from latentbold.imaging.bids import Found
 from latentbold.imaging.design import Condition, Timing, convolved, hrf, neural_inputs
-from latentbold.imaging.events import numeric
 from latentbold.preprocessing.template import SPACE
 from latentbold.results import quantity_name
 from latentbold.tables.ids import id_key

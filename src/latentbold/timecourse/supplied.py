@@ -6,7 +6,7 @@ import pandas as pd
 from latentbold import expressions
 from latentbold.config.timecourse import TimeCourse
 from latentbold.errors import InputError
-from latentbold.quantities import numeric
+from latentbold.expressions import numeric
 from latentbold.tables.columns import find_column
 from latentbold.tables.ids import id_key
 from latentbold.timecourse.run import Run

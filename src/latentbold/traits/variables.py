@@ -9,7 +9,7 @@ import pandas as pd
 from latentbold import expressions
 from latentbold.config.traits import Mean, Traits
 from latentbold.errors import InputError, unknown
-from latentbold.quantities import numeric
+from latentbold.expressions import numeric
 from latentbold.tables.columns import column, factor, fold, lookup
 
 PARAMETER = r"winner\.\w+(\[[^\]]*\])?"
