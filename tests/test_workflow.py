@@ -107,7 +107,7 @@ task: {options: [1, 2], reset: [run], schedule: {probabilities: [0.75, 0.25]}}
 models:
   learner: {model: rescorla_wagner, groups: group}
   amnesic: {model: rescorla_wagner, fixed: {alpha: 1}, pooling: pooled}
-sampler: {warmup: 200, draws: 500, adapt_delta: 0.9}
+sampler: {warmup: 200, draws: 500, adapt_delta: 0.9, retries: 1}
 recovery: {simulations: 2, pooling: 1, draws: 150}
 model_recovery: {simulations: 1, draws: 150}
 sensitivity: {priors: [feng2023]}
