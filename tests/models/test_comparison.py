@@ -18,6 +18,11 @@ def test_loo_of_a_normal_mean_equals_the_exact_one():
     assert found["pareto_k"].max() < 0.5
 
 
+def test_weights_tied_at_their_maximum_are_still_applied():
+    found = criteria(np.log(np.repeat([[0.1], [0.9]], 500, axis=0)))
+    assert found["elpd_loo"][0] == pytest.approx(np.log(2 / (1 / 0.1 + 1 / 0.9)))
+
+
 def scores(chances):
     table = pd.DataFrame({"subject": "1", "row": range(len(chances)), "p_loo": 0.0, "pareto_k": 0.1})
     table["elpd_loo"] = table["elpd_waic"] = np.log(chances)

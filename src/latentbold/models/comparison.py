@@ -18,6 +18,8 @@ from latentbold.models.evaluate import batches, log_likelihood
 from latentbold.models.problem import Problem
 
 BAD_K = 0.7
+EVEN_WEIGHTS = 1.5
+"""The largest importance weight, as a multiple of their mean, that needs no smoothing."""
 FEWEST_DRAWS, BUDGET = 1000, 20_000_000
 """Large studies are scored on fewer draws: as many as keep draws x trials within the budget, but at least the first."""
 
@@ -26,9 +28,10 @@ def criteria(log_lik: np.ndarray) -> pd.DataFrame:
     """Pointwise LOO and WAIC terms from log-likelihoods of the shape (draws, observations)."""
     values = np.ascontiguousarray(log_lik.T)
     lppd = logsumexp(values, axis=1) - np.log(len(log_lik))
-    loo, k = lppd.copy(), np.zeros(len(values))
-    # An observation that no parameter affects, such as a learner's first choice, has no tail to smooth.
-    varies = np.ptp(np.partition(values, 10, axis=1)[:, :11], axis=1) > 0
+    loo, k = np.log(len(log_lik)) - logsumexp(-values, axis=1), np.zeros(len(values))
+    # Weights that are nearly equal, or tied at their maximum as at chance level, have no tail to smooth.
+    lowest = np.partition(values, 10, axis=1)[:, :11]
+    varies = (np.ptp(lowest, axis=1) > 0) & (loo - lowest.min(axis=1) > np.log(EVEN_WEIGHTS))
     if varies.any():
         with np.errstate(all="ignore"):
             log_weights, k[varies] = array_stats.psislw(values[varies])
