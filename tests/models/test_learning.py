@@ -117,7 +117,7 @@ def test_each_variant_equals_a_plain_implementation(variant, limits):
 SPREAD = {
     "tau": (0, 0.7),
     "intercept": (0, 0.1),
-    "slope": (0.2, 0.08),
+    "slope": (0.4, 0.12),  # everyone responds: a slope of zero looks the same as a rate of zero
     "slope_associability": (0.2, 0.08),
     "noise": (-1, 0.3),
 }
