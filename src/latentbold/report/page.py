@@ -46,7 +46,7 @@ def _cells(table: pd.DataFrame) -> pd.DataFrame:
 
     def text(value: object) -> str:
         if isinstance(value, float):
-            return "" if pd.isna(value) else f"{value:.1f}".removesuffix(".0") if abs(value) >= 100 else f"{value:.3g}"
+            return "" if pd.isna(value) else f"{value:.1f}".removesuffix(".0") if abs(value) >= 100 else f"{value:.4g}"
         return "" if value is None else str(value)
 
     shown = table.drop(columns=table.filter(regex="^simulated").select_dtypes(bool).columns).head(MOST_ROWS)
