@@ -5,8 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from latentbold.figures.style import COLORS, GREY, panels, wrapped, wrapped_panels
-
-DECISIVE = 10
+from latentbold.report.models import DECISIVE
 
 
 def ranking_figure(ranking: pd.DataFrame) -> Figure:

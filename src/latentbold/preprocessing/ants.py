@@ -14,8 +14,7 @@ import numpy as np
 
 from latentbold.errors import InputError
 from latentbold.imaging.images import Grid
-
-_ROOT = Path(__file__).resolve().parents[3]
+from latentbold.paths import WORKFLOW
 
 
 class RegistrationFailed(Exception):
@@ -24,10 +23,10 @@ class RegistrationFailed(Exception):
 
 def ants_python() -> list[str]:
     """The command that starts Python with antspyx, installing it first if need be."""
-    candidates = (str(_ROOT / ".pixi/launcher/bin/pixi"), os.environ.get("PIXI_EXE", "pixi"))
+    candidates = (str(WORKFLOW / ".pixi/launcher/bin/pixi"), os.environ.get("PIXI_EXE", "pixi"))
     if not (pixi := next(filter(None, map(shutil.which, candidates)), None)):
         raise InputError("Raw scans need ANTs, which pixi installs, but pixi was not found. Start through ./run.")
-    manifest = str(_ROOT / "pyproject.toml")
+    manifest = str(WORKFLOW / "pyproject.toml")
     return [pixi, "run", "--frozen", "--manifest-path", manifest, "-e", "ants", "--executable", "python", "-I"]
 
 
