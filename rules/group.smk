@@ -1,12 +1,12 @@
 # Tests across participants, on the workflow's maps or anyone's.
-from latentbold.imaging import checks
+from latentbold.imaging import checks, group_checks
 from latentbold.imaging.sources import find_maps
 
 with plain_errors():
     GROUP_MAPS = {name: find_maps(name, test, MAPS, study.data.exclude) for name, test in IMAGES.groups.items()}
     if CHECKING:
         covariates = [text for test in IMAGES.groups.values() for text in test.expressions]
-        checks.check_groups(
+        group_checks.check_groups(
             IMAGES, GROUP_MAPS, checks.with_stand_ins(TABLES and TABLES.participants, covariates, study.models)
         )
 

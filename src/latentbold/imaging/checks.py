@@ -20,13 +20,10 @@ from latentbold.fingerprint import fingerprint
 from latentbold.imaging.acquisition import Acquisition, acquisitions_of
 from latentbold.imaging.bids import OWN_SPACES, Found
 from latentbold.imaging.contrasts import parse_contrast
-from latentbold.imaging.covariates import sample_of
 from latentbold.imaging.design import Condition, contrast_weights, task_regressors
 from latentbold.imaging.events import MISSED, conditions_of
-from latentbold.imaging.images import grid_of, open_volume
 from latentbold.imaging.participant import Participant, participants_from
 from latentbold.imaging.single_trials import NO_FOLDS, event_of, problems_in, trial_table
-from latentbold.imaging.sources import MapFiles
 from latentbold.imaging.trials import Trials
 from latentbold.simulate.bold_events import timed_events
 from latentbold.tables.columns import fold
@@ -199,22 +196,3 @@ def check_simulated(imaging: Imaging, bold: Bold, trials: pd.DataFrame | None) -
     _check_built_on(
         imaging, regressors, {name: [trial_table(imaging.decoding[name], own)] for name, own in runs.items()}
     )
-
-
-def check_groups(imaging: Imaging, maps: Mapping[str, MapFiles], participants: pd.DataFrame | None) -> None:
-    """The covariates, and the headers of other tools' maps."""
-    for name, test in imaging.groups.items():
-        sample_of(name, test, list(maps[name].paths), participants)
-        for own in maps[name].paths.values():
-            for path in (path for source, path in zip(test.maps, own, strict=True) if is_pattern(source)):
-                grid_of(open_volume(path))
-
-
-def check_regions(imaging: Imaging) -> None:
-    """The atlas is there or can be fetched, and each mask and label names some voxels."""
-    from latentbold.imaging.regions import fixed_region, load_atlas
-
-    atlas = load_atlas(imaging.atlas)
-    for region in imaging.all_regions.values():
-        if not region.sphere and not region.cluster:
-            fixed_region(region, atlas)
