@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from latentbold.config.base import Settings, Texts, by_name
+from latentbold.config.regions import StatedOrientation, UserPath
 from latentbold.errors import unknown
 
 Direction = Literal["both", "positive", "negative"]
@@ -30,6 +31,9 @@ class GroupTest(Settings):
         None, description="`mean` or a covariate. By default the groups' difference, the first covariate, or the mean."
     )
     direction: Direction | None = Field(None, description="In place of `inference.direction`.")
+    min_coverage: float | None = Field(None, gt=0, le=1, description="In place of `inference.min_coverage`.")
+    mask: UserPath | None = Field(None, description="In place of `inference.mask`.")
+    orientation: StatedOrientation = Field(None, description="For maps, and a mask, that do not state their own.")
 
     @property
     def expressions(self) -> list[str]:
@@ -48,7 +52,7 @@ class GroupTest(Settings):
 
 
 class Inference(Settings):
-    """How clusters are formed and corrected."""
+    """Which voxels are tested, and how clusters are formed and corrected."""
 
     cluster_p: float = Field(0.001, gt=0, le=0.05, description="The one-sided p at which clusters form.")
     alpha: float = Field(0.05, gt=0, lt=1, description="The family-wise error rate.")
@@ -57,6 +61,22 @@ class Inference(Settings):
     )
     permutations: int = Field(5000, ge=100, le=1_000_000, description="Sign flips, the unflipped data included.")
     direction: Direction = Field("both", description="The signs searched; the corrected p covers all of them.")
+    min_coverage: float = Field(
+        0.8,
+        gt=0,
+        le=1,
+        description="A voxel is tested, on the participants who have it, if at least this share do. 1 is SPM's rule.",
+    )
+    mask: UserPath | None = Field(
+        None,
+        description="An image, on any grid, that is above zero where to search. By default the maps' own masks, or "
+        "the MNI template's brain for other tools' maps that have none.",
+    )
+
+    def for_test(self, test: GroupTest) -> "Inference":
+        """With the keys that the test sets for itself."""
+        own = {key: getattr(test, key) for key in ("direction", "min_coverage", "mask")}
+        return self.model_copy(update={key: value for key, value in own.items() if value is not None})
 
 
 def is_pattern(maps: str) -> bool:

@@ -17,6 +17,7 @@ from latentbold.config.preprocessing import Preprocessing
 from latentbold.config.regions import AtlasFiles, AtlasSource, NamedRegions, RegionSettings, defined
 from latentbold.config.scans import Scans
 from latentbold.errors import InputError, unknown
+from latentbold.imaging.image_files import parts_of
 from latentbold.imaging.names import seed_model
 from latentbold.tables.columns import fold
 
@@ -151,8 +152,11 @@ class Imaging(Scans):
 
     def files_of(self, regions: Iterable[RegionSettings]) -> list[Path]:
         """The atlas, and the masks among these regions."""
-        atlas = [self.atlas.image, self.atlas.labels] if isinstance(self.atlas, AtlasFiles) else []
-        return atlas + [region.mask for region in regions if region.mask]
+        atlas = [*parts_of(self.atlas.image), self.atlas.labels] if isinstance(self.atlas, AtlasFiles) else []
+        return atlas + [part for region in regions if region.mask for part in parts_of(region.mask)]
+
+    def inference_of(self, name: str) -> Inference:
+        return self.inference.for_test(self.groups[name])
 
     def is_circular(self, region: RegionSettings, maps: list[str]) -> bool:
         """Whether any of these maps helped to define the region."""

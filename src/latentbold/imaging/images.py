@@ -1,6 +1,7 @@
 """Voxel grids, and reading, writing and resampling NIfTI images."""
 
 import math
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,11 +11,18 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 from isal import igzip, isal_zlib
-from nibabel.affines import apply_affine, voxel_sizes
+from nibabel.affines import apply_affine, from_matvec, voxel_sizes
 from nibabel.filebasedimages import ImageFileError
+from nibabel.spatialimages import HeaderDataError
+from nibabel.wrapstruct import WrapStructError
 
+from latentbold.config.regions import Orientation
 from latentbold.errors import InputError
+from latentbold.imaging.image_files import parts_of, why_no_content
 from latentbold.imaging.in_memory import InMemory, Source
+
+_DAMAGE: Any = (OSError, EOFError, ImageFileError, HeaderDataError, WrapStructError, zlib.error, isal_zlib.error)
+_VOLUMES_ONLY = "Only volumes can be analysed: give NIfTI images."
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,29 +51,82 @@ class Grid:
 
 @contextmanager
 def _reading(path: Source) -> Iterator[None]:
+    """Turn whatever a damaged file makes the readers raise into one message."""
     try:
         yield
-    except (OSError, EOFError, ImageFileError, isal_zlib.error) as error:  # type: ignore[misc]
-        raise InputError(f"Cannot read the image {path}: {error}") from error
+    except PermissionError as error:
+        raise InputError(f"Cannot read the image {error.filename}: you have no permission to read it.") from error
+    except _DAMAGE as error:
+        raise InputError(
+            f"Cannot read the image {path}: the file is damaged, cut short or not a NIfTI image ({error}). "
+            "Copy or download it again."
+        ) from error
 
 
 def open_image(path: Source) -> Any:
     """The image with its header read and its voxels left on disk."""
     if isinstance(path, InMemory):
         return path.content
+    if path.name.endswith((".gii", ".gii.gz")):
+        raise InputError(f"{path} is a GIFTI file, which holds a surface. {_VOLUMES_ONLY}")
     with _reading(path):
-        return nib.load(path)
+        for part in parts_of(path):
+            if cause := why_no_content(part):
+                raise InputError(f"Cannot read the image {part}: {cause}.")
+        image: Any = nib.load(path)
+    if isinstance(image, nib.Cifti2Image):
+        raise InputError(f"{path} is a CIFTI file, which holds grayordinates. {_VOLUMES_ONLY}")
+    if not isinstance(image, nib.AnalyzeImage):  # of which NIfTI is a kind
+        raise InputError(f"{path} is neither a NIfTI nor an Analyze image. Convert it to NIfTI.")
+    if image.get_data_dtype().kind not in "fiu":
+        raise InputError(f"{path} holds colours or complex numbers, but one real number per voxel is needed.")
+    return image
+
+
+def _space_code(image: Any) -> int:
+    header = image.header
+    return int(header["sform_code"]) or int(header["qform_code"]) if "sform_code" in header else 0
 
 
 def grid_of(image: Any) -> Grid:
-    header = image.header
-    code = int(header["sform_code"]) or int(header["qform_code"]) if "sform_code" in header else 0
-    if not code:
+    name = image.get_filename() or "An image"
+    if not (code := _space_code(image)):
         raise InputError(
-            f"{image.get_filename() or 'An image'} does not state its orientation, so left and right are unknown. "
-            "Save it as NIfTI with an sform or a qform."
+            f"{name} does not state its orientation, so left and right are unknown. Save it as NIfTI with an sform "
+            "or a qform. For a group test's maps, a region's mask or an atlas, you can instead add `orientation: LAS` "
+            "(radiological) or `orientation: RAS` (neurological) beside its path."
         )
+    if not np.isfinite(image.affine).all() or not np.linalg.det(image.affine):
+        raise InputError(f"The header of {name} gives its voxels no size or position. Save it with a valid sform.")
     return Grid((*image.shape, 1)[:3], image.affine, code)
+
+
+def _stated_affine(path: Source, image: Any, orientation: Orientation) -> np.ndarray:
+    position = image.file_map.get("mat")
+    if position and Path(position.filename).exists():
+        if (axes := "".join(nib.aff2axcodes(image.affine))) != orientation.axes:
+            raise InputError(f"{position.filename} gives the orientation {axes}, but the config {orientation.axes}.")
+        return image.affine
+    origin = np.array(orientation.origin or (image.header["origin"][:3] if "origin" in image.header else 0), float)
+    if not origin.any():
+        raise InputError(
+            f"{path} does not state its origin. Give the voxel at 0, 0, 0 mm, counted from 1, as in "
+            f"`orientation: {{axes: {orientation.axes}, origin: [46, 64, 37]}}`."
+        )
+    steps = np.zeros((3, 3))
+    for axis, (world_axis, sign) in enumerate(nib.orientations.axcodes2ornt(orientation.axes)):
+        steps[int(world_axis), axis] = sign * abs(image.header["pixdim"][axis + 1])
+    return from_matvec(steps, -steps @ (origin - 1))
+
+
+def oriented(path: Source, orientation: Orientation | None) -> InMemory:
+    """The opened image, placed as the user says if its header does not place it, which Analyze's never does."""
+    image = open_image(path)
+    if orientation and not _space_code(image):
+        placed = nib.Nifti1Image(image.dataobj, _stated_affine(path, image, orientation))
+        placed.header["descrip"] = image.header["descrip"]
+        image = placed
+    return InMemory(str(path), image)
 
 
 def open_volume(path: Source) -> Any:
@@ -95,10 +156,12 @@ def stream_volumes(path: Source) -> Iterator[np.ndarray]:
     opener: Any = igzip.open if stored.file_like.endswith(".gz") else nib.openers.ImageOpener
     with _reading(path), opener(stored.file_like, "rb") as file:
         file.read(stored.offset)
-        for _ in range(count):
+        for number in range(1, count + 1):
             values = np.empty(math.prod(shape), stored.dtype)
             if file.readinto(values.view(np.uint8)) < values.nbytes:
                 raise EOFError("the file ends before its last volume")
+            if number == count:
+                file.read()  # gzip compares its checksum only at the end
             volume = values.astype(np.float32, copy=False)
             if (stored.slope, stored.inter) != (1, 0):
                 volume *= np.float32(stored.slope)
