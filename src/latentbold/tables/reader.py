@@ -25,12 +25,12 @@ POINTS_FOR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 SAMPLE = 200
 
 
-def read_table(path: Path | str, text: Collection[str] = ()) -> pd.DataFrame:
+def read_table(path: Path | str, text: Collection[str] = (), *, bids: bool = False) -> pd.DataFrame:
     """A table indexed by the file's row numbers. Columns of numbers become numbers, unless named in `text`."""
-    return typed(read_cells(path), text)
+    return typed(read_cells(path, bids=bids), text)
 
 
-def read_cells(path: Path | str) -> pd.DataFrame:
+def read_cells(path: Path | str, *, bids: bool = False) -> pd.DataFrame:
     """A table's cells as trimmed text, NaN where blank, indexed by the file's row numbers."""
     path = Path(path)
     if not path.is_file():
@@ -50,9 +50,10 @@ def read_cells(path: Path | str) -> pd.DataFrame:
     if len(cells) < 2:
         raise InputError(f"{path} holds no table: it needs a header and at least one row.")
     table = _under_header(cells, path)
-    values = _each(table.to_numpy(), lambda cell: np.nan if cell.casefold() in BLANKS else cell)
+    blanks = {"n/a"} if bids else BLANKS
+    values = _each(table.to_numpy(), lambda cell: np.nan if cell.casefold() in blanks else cell)
     table = pd.DataFrame(values, table.index, table.columns, dtype=object)
-    table.attrs = {"file": str(path), "separator": separator}
+    table.attrs = {"file": str(path), "separator": separator, "bids": bids, "partial": bids}
     return table
 
 
