@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,15 @@ from _common import shared
 from tqdm import trange
 
 from latentbold.config.group import Inference
+from latentbold.imaging.maps import Maps, read_maps
 
 STUDIES = 1000
 # The test is valid with any number of flips; with 100, a level of exactly 5% can be reached.
 INFERENCE = Inference(permutations=100)
 PEOPLE = 27
 HARD_LIMIT = 0.075
+COMPLETE = [(maps, test, False) for maps in ("simulated", "ott2022") for test in ("hard", "mean", "covariate")]
+INCOMPLETE = [*(("simulated", test, True) for test in ("hard", "mean", "covariate")), ("ott2022", "mean", True)]
 
 
 def _shift_in_eta() -> np.ndarray:
@@ -24,11 +28,10 @@ def _shift_in_eta() -> np.ndarray:
 
 def _sources() -> dict[str, Callable]:
     """Ways to draw null maps."""
-    from latentbold.imaging.maps import Maps, read_maps
     from latentbold.imaging.smoothing import smoother
     from latentbold.simulate.bold_anatomy import template
 
-    real = read_maps([[path] for path in sorted(shared("data/ott2022").glob("sub-*"))])
+    real = read_maps([[path] for path in sorted(shared("data/ott2022").glob("sub-*"))], min_coverage=1)
     residuals = real.data - real.data.mean(axis=0)
     _, mask, grid = template(4)
     smooth = smoother(grid, 10)
@@ -45,7 +48,16 @@ def _sources() -> dict[str, Callable]:
     return {"simulated": simulated, "ott2022": ott2022}
 
 
-def _rejections(draw: Callable, test: str, rng: np.random.Generator) -> np.ndarray:
+def _with_dropout(maps: Maps, rng: np.random.Generator) -> Maps:
+    """A fifth of the people each lack a third of the brain, on a side of their own towards the front and below."""
+    data, places = maps.data.copy(), maps.grid.millimetres(np.argwhere(maps.mask))
+    for person in rng.choice(PEOPLE, PEOPLE // 5, replace=False):
+        depth = places @ rng.normal([0, 1, -1], 0.5)
+        data[person, depth > np.quantile(depth, 2 / 3)] = np.nan
+    return replace(maps, data=data)
+
+
+def _rejections(draw: Callable, test: str, dropout: bool, rng: np.random.Generator) -> np.ndarray:
     """Whether one null study has a significant cluster, and a significant peak, by each method."""
     from latentbold.imaging.covariates import group_design
     from latentbold.imaging.group import group_test
@@ -57,6 +69,8 @@ def _rejections(draw: Callable, test: str, rng: np.random.Generator) -> np.ndarr
         # The noise's SD grows in step with the covariate, from 1 at its lowest to 4 at its highest.
         shift = covariates["x"].to_numpy()
         maps.data[:] *= 1 + 3 * (shift[:, None] - shift.min()) / np.ptp(shift)
+    if dropout:
+        maps = _with_dropout(maps, rng)
     clusters = group_test(maps, group_design(covariates, "mean" if test == "mean" else "x"), INFERENCE, rng).clusters
     columns = [f"{level}p_fwe_{method}" for level in ("", "peak_") for method in ("permutation", "random_field")]
     return (clusters[columns] <= INFERENCE.alpha).any().to_numpy()
@@ -68,17 +82,17 @@ def error_rate() -> None:
 
     low, high = np.array(binom.interval(0.99, STUDIES, INFERENCE.alpha)) / STUDIES
     print(f"{STUDIES} studies of {PEOPLE} people per row. Limits: {low:.1%} to {high:.1%}; hard case {HARD_LIMIT:.1%}.")
-    print(f"{'':20}{'cluster FWE':>28}{'peak FWE':>28}")
-    print(f"{'maps':10}{'test':10}" + f"{'permutation':>14}{'random field':>14}" * 2)
-    rates, failed = [], False
-    for source, draw in _sources().items():
-        for test in ("hard", "mean", "covariate"):
-            rng = np.random.default_rng([2023, len(rates)])
-            studies = trange(STUDIES, leave=False, disable=None)
-            rate = np.mean([_rejections(draw, test, rng) for _ in studies], axis=0)
-            print(f"{source:10}{test:10}" + "".join(f"{x:14.1%}" for x in rate), flush=True)
-            failed |= rate[0] >= HARD_LIMIT if test == "hard" else not low <= rate[0] <= high
-            rates.append(rate[0])
+    print(f"{'':32}{'cluster FWE':>28}{'peak FWE':>28}")
+    print(f"{'maps':10}{'test':10}{'coverage':12}" + f"{'permutation':>14}{'random field':>14}" * 2)
+    rates, failed, sources = [], False, _sources()
+    for row, (source, test, dropout) in enumerate(COMPLETE + INCOMPLETE):
+        rng = np.random.default_rng([2023, row])
+        studies = trange(STUDIES, leave=False, disable=None)
+        rate = np.mean([_rejections(sources[source], test, dropout, rng) for _ in studies], axis=0)
+        coverage = "dropout" if dropout else "complete"
+        print(f"{source:10}{test:10}{coverage:12}" + "".join(f"{x:14.1%}" for x in rate), flush=True)
+        failed |= rate[0] >= HARD_LIMIT if test == "hard" else not low <= rate[0] <= high
+        rates.append(rate[0])
     print("The ratio is the default's highest error rate over the nominal 5%.")
     print(f"ratio {max(rates) / INFERENCE.alpha:.2f}")
     sys.exit(int(failed))

@@ -24,7 +24,7 @@ def _compare(covariates: pd.DataFrame, tested: str) -> None:
     mask = nib.load(shared("reference/spm12/group/one_sample/mask.nii.gz"))
 
     def ours() -> pd.DataFrame:
-        maps = read_maps([[path] for path in paths])
+        maps = read_maps([[path] for path in paths], min_coverage=1)
         return group_test(maps, design, Inference(permutations=PERMUTATIONS), np.random.default_rng(0)).clusters
 
     def peer(permutations: int) -> float:

@@ -1,4 +1,5 @@
 # Tests across participants, on the workflow's maps or anyone's.
+from latentbold.config.group import Inference
 from latentbold.imaging import checks, group_checks
 from latentbold.imaging.sources import find_maps
 
@@ -7,11 +8,11 @@ with plain_errors():
     if CHECKING:
         covariates = [text for test in IMAGES.groups.values() for text in test.expressions]
         group_checks.check_groups(
-            IMAGES, GROUP_MAPS, checks.with_stand_ins(TABLES and TABLES.participants, covariates, study.models)
+            AS_GIVEN, GROUP_MAPS, checks.with_stand_ins(TABLES and TABLES.participants, covariates, study.models)
         )
 
 GROUP = RESULTS / "imaging/group/{name}"
-GROUP_TABLES = ("clusters", "peaks", "searches", "summary", "design", "left_out", "cluster_means")
+GROUP_TABLES = ("clusters", "peaks", "searches", "summary", "design", "left_out", "coverage", "cluster_means")
 IMAGING += expand(GROUP / "clusters.tsv", name=IMAGES.groups)
 if IMAGES.regions:
     IMAGING += expand(GROUP / "regions.tsv", name=IMAGES.groups)
@@ -20,9 +21,9 @@ if IMAGES.regions:
 def group_inputs(wildcards):
     covariates = IMAGES.groups[wildcards.name].expressions
     return {
-        "maps": [path for own in GROUP_MAPS[wildcards.name].paths.values() for path in own],
+        "maps": GROUP_MAPS[wildcards.name].files,
         "participants": participant_tables(covariates) if covariates else [],
-        "regions": IMAGES.files_of(IMAGES.regions.values()),
+        "regions": IMAGES.files_of_test(wildcards.name),
     }
 
 
@@ -41,10 +42,10 @@ rule group_test:
     input:
         unpack(group_inputs),
     output:
-        maps=[GROUP / f"{name}.nii.gz" for name in ("t", "effect", "significant", "mask")],
+        maps=[GROUP / f"{name}.nii.gz" for name in ("t", "effect", "significant", "mask", "n")],
         **{name: GROUP / f"{name}.tsv" for name in GROUP_TABLES},
     params:
-        settings=lambda w: group_settings("group_test", w.name, inference=IMAGES.inference, regions=IMAGES.small_volumes),
+        settings=lambda w: group_settings("group_test", w.name, inference=IMAGES.inference_of(w.name), regions=IMAGES.small_volumes),
     log:
         RESULTS / "logs/group_test/{name}.log",
     resources:
@@ -62,7 +63,7 @@ rule group_without_each:
     output:
         directory(GROUP / "without"),
     params:
-        settings=lambda w: group_settings("group_without_each", w.name, inference=IMAGES.inference, regions=IMAGES.small_volumes),
+        settings=lambda w: group_settings("group_without_each", w.name, inference=IMAGES.inference_of(w.name), regions=IMAGES.small_volumes),
     log:
         RESULTS / "logs/group_without_each/{name}.log",
     resources:
@@ -85,6 +86,7 @@ rule region_means:
         settings=lambda w: group_settings(
             "region_means",
             w.name,
+            inference=Inference(**IMAGES.inference_of(w.name).model_dump(include={"min_coverage", "mask"})),
             regions=IMAGES.regions,
             circular={key: IMAGES.is_circular(x, IMAGES.groups[w.name].maps) for key, x in IMAGES.regions.items()},
         ),

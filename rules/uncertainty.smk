@@ -22,7 +22,7 @@ if study.uncertainty:
             settings=lambda w: group_settings(
                 "carry_uncertainty",
                 w.name,
-                inference=IMAGES.inference.model_copy(update={"permutations": study.uncertainty.permutations}),
+                inference=IMAGES.inference_of(w.name).model_copy(update={"permutations": study.uncertainty.permutations}),
                 regions=IMAGES.small_volumes,
                 draws=study.uncertainty.draws,
             ),

@@ -13,8 +13,9 @@ from latentbold.config.group import GroupTest, Inference
 from latentbold.errors import InputError
 from latentbold.imaging.clusters import Lattice
 from latentbold.imaging.covariates import group_design, sample_of
-from latentbold.imaging.group import LeastSquares, group_test
+from latentbold.imaging.group import group_test
 from latentbold.imaging.images import Grid, unmask
+from latentbold.imaging.least_squares import Gaps, LeastSquares
 from latentbold.imaging.maps import Maps
 from latentbold.imaging.permutation import _null_residuals, null_distributions, p_values, sign_flips
 from latentbold.imaging.regions import sphere
@@ -45,7 +46,7 @@ def test_null_equals_refitting_each_flip(covariates, signs):
     basis, flips, volumes = LeastSquares.of(design, data).basis, sign_flips(20, 61, True, rng), [MASK.ravel()] * 2
     volumes[1] = sphere((15, 15, 15), 12, GRID).on(GRID).ravel()
     nulls = null_distributions(data, basis, Lattice(MASK), volumes, 2.5, signs, flips)
-    residuals = _null_residuals(data, basis[:, :-1]).astype(float)
+    residuals = _null_residuals(data, basis, Gaps.of(basis, data)).astype(float)
     assert np.linalg.matrix_rank(np.hstack([design[:, :-1], data[:, :1], residuals[:, :1]]), 1e-5) == covariates + 1
     for index, flip in enumerate(flips):
         betas, squares = np.linalg.lstsq(design, residuals * flip[:, None])[:2]

@@ -21,7 +21,7 @@ NO_NULL = Null(np.zeros(1), np.zeros(1))
 
 @pytest.fixture(scope="module")
 def ott(shared):
-    return read_maps([[path] for path in sorted((shared / "data/ott2022").glob("sub-*"))])
+    return read_maps([[path] for path in sorted((shared / "data/ott2022").glob("sub-*"))], 1, foreign=True)
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,7 @@ def test_paired(spm, tmp_path):
     for side in "ab":
         for person, image in enumerate(nib.four_to_three(nib.load(folder / f"input_{side}.nii.gz"))):
             image.to_filename(tmp_path / f"{person}{side}.nii")
-    maps = read_maps([[tmp_path / f"{person}{side}.nii" for side in "ab"] for person in range(27)])
+    maps = read_maps([[tmp_path / f"{person}{side}.nii" for side in "ab"] for person in range(27)], 1, foreign=True)
     tables = {"a-b": "positive", "b-a": "negative"}
     check_model(folder, maps, group_design(pd.DataFrame(index=range(27))), "a-b", tables, {})
 

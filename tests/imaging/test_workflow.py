@@ -23,7 +23,12 @@ def test_ott2022(tmp_path, workflow, shared, spm, aal):
     groups = {"mean": {"maps": maps, "direction": "positive"}, "slope": {"maps": maps, "covariates": "covariate"}}
     regions = {"dacc": {"mask": f"{spm}/group/mask_dacc.nii.gz"}, "own": {"cluster": "mean", "near": [38, 18, 0]}}
     regions["nothing"] = {"cluster": "slope"}
-    imaging = {"groups": groups, "regions": regions, "atlas": aal, "inference": {"permutations": 1000}}
+    imaging = {
+        "groups": groups,
+        "regions": regions,
+        "atlas": aal,
+        "inference": {"permutations": 1000, "min_coverage": 1},
+    }
     config = {"data": {"participants": f"{spm}/group/covariate.tsv"}, "imaging": imaging}
     workflow(tmp_path, config)
     folder = tmp_path / "results/imaging/group"

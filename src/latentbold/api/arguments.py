@@ -14,9 +14,11 @@ from latentbold.config.regions import RegionSettings
 from latentbold.config.study import parse_study
 from latentbold.errors import InputError
 from latentbold.imaging.atlas import Atlas
-from latentbold.imaging.images import Grid
+from latentbold.imaging.bids import Run
+from latentbold.imaging.images import Grid, oriented
 from latentbold.imaging.in_memory import InMemory, Source
-from latentbold.imaging.regions import Region, load_region, mask_region
+from latentbold.imaging.regions import Region, load_atlas, load_region, mask_region
+from latentbold.imaging.spaces import check_space, region_space, space_of_run
 from latentbold.tables import read_table
 from latentbold.tables.columns import lookup
 from latentbold.tables.ids import keyed
@@ -75,19 +77,33 @@ def region_settings(regions: Regions | None) -> dict[str, Any]:
     return settings
 
 
+def region_masks(regions: Regions | None) -> dict[str, Source]:
+    """The images of those regions that are masks."""
+    masks = {name: own.get("mask") if isinstance(own, Mapping) else own for name, own in (regions or {}).items()}
+    return {name: image_source(mask, f"regions['{name}']") for name, mask in masks.items() if mask is not None}
+
+
 def load_regions(
     regions: Regions | None, settings: Mapping[str, RegionSettings], grid: Grid, atlas: Atlas | None
 ) -> dict[str, Region]:
     """`settings` are the validated `region_settings`."""
-    masks = {
-        name: given.get("mask") if isinstance(given, Mapping) else given for name, given in (regions or {}).items()
-    }
+    masks = region_masks(regions)
     return {
-        name: load_region(settings[name], grid, atlas, Path())
-        if mask is None
-        else mask_region(image_source(mask, f"regions['{name}']"))
-        for name, mask in masks.items()
+        name: mask_region(oriented(masks[name], own.orientation))
+        if name in masks
+        else load_region(own, grid, atlas, Path())
+        for name, own in settings.items()
     }
+
+
+def regions_on_runs(
+    regions: Regions | None, settings: Mapping[str, RegionSettings], imaging: Imaging, run: Run, grid: Grid
+) -> dict[str, Region]:
+    """As `load_regions`, once they are known to be in the space of a participant's runs, such as `run`."""
+    masks, space = region_masks(regions), space_of_run(run, imaging)
+    for name, own in settings.items():
+        check_space(f"The region {name}", region_space(own, imaging.atlas, masks.get(name)), space)
+    return load_regions(regions, settings, grid, load_atlas(imaging.atlas))
 
 
 def imaging_of(settings: Mapping[str, Any]) -> Imaging:

@@ -16,6 +16,7 @@ from latentbold.api.arguments import (
     image_source,
     imaging_of,
     load_regions,
+    region_masks,
     region_settings,
     table_with_ids,
 )
@@ -23,6 +24,7 @@ from latentbold.config.group import GroupTest, Inference, is_pattern
 from latentbold.config.study import Study, parse_study
 from latentbold.errors import InputError, listing, unknown
 from latentbold.imaging import group
+from latentbold.imaging.group_checks import check_headers, check_sign
 from latentbold.imaging.group_files import load_group, region_tables, result_images, result_tables
 from latentbold.imaging.in_memory import Source
 from latentbold.imaging.regions import load_atlas
@@ -35,7 +37,7 @@ type MapSet = str | PathLike | Mapping[Any, Image] | Sequence[Image]
 
 @dataclass(frozen=True, eq=False)
 class GroupTestResult:
-    """`maps` holds `t`, `effect`, `significant` and `mask`. The tables are the workflow's of these names."""
+    """`maps` holds `t`, `effect`, `significant`, `mask` and `n`. The tables are the workflow's of these names."""
 
     maps: dict[str, Nifti1Image] = field(repr=False)
     summary: pd.DataFrame
@@ -44,6 +46,7 @@ class GroupTestResult:
     searches: pd.DataFrame = field(repr=False)
     design: pd.DataFrame = field(repr=False)
     left_out: pd.DataFrame = field(repr=False)
+    coverage: pd.DataFrame = field(repr=False)
     cluster_means: pd.DataFrame = field(repr=False)
     region_means: pd.DataFrame = field(repr=False)
     regions: pd.DataFrame = field(repr=False)
@@ -78,6 +81,7 @@ def group_test(
     minus: MapSet | None = None,
     regions: Regions | None = None,
     atlas: str | Mapping[str, Any] | None = None,
+    mask: Image | None = None,
     seed: int = Study.model_fields["seed"].default,
     name: str = "test",
     **settings: Any,
@@ -98,7 +102,10 @@ def group_test(
     joined = participants is not None or minus is not None
     files = paired([_by_subject(own, key, joined) for key, own in given.items()], "maps")
     table = None if participants is None else _participants(participants)
-    sample, data = load_group(name, imaging.groups[name], files, table)
+    check_headers(imaging, name, (path for own in files.paths.values() for path in own), region_masks(regions))
+    brain = None if mask is None else image_source(mask, "mask")
+    sample, data = load_group(name, imaging.groups[name], files, table, imaging.inference.min_coverage, brain)
+    check_sign(name, imaging.groups[name], sample.design, files)
     labels = load_atlas(imaging.atlas)
     loaded = load_regions(regions, imaging.regions, data.grid, labels)
     result = group.group_test(

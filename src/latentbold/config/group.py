@@ -36,6 +36,11 @@ class GroupTest(Settings):
     orientation: StatedOrientation = Field(None, description="For maps, and a mask, that do not state their own.")
 
     @property
+    def foreign(self) -> bool:
+        """Whether all its maps come from other tools."""
+        return all(map(is_pattern, self.maps))
+
+    @property
     def expressions(self) -> list[str]:
         return [*self.covariates.values(), *self.nuisance.values(), *([self.between] if self.between else [])]
 

@@ -158,6 +158,11 @@ class Imaging(Scans):
     def inference_of(self, name: str) -> Inference:
         return self.inference.for_test(self.groups[name])
 
+    def files_of_test(self, name: str) -> list[Path]:
+        """What a group test reads besides its maps: its brain mask, the atlas and the regions' masks."""
+        mask = self.inference_of(name).mask
+        return (parts_of(mask) if mask else []) + self.files_of(self.regions.values())
+
     def is_circular(self, region: RegionSettings, maps: list[str]) -> bool:
         """Whether any of these maps helped to define the region."""
         return bool(region.cluster and set(self.groups[region.cluster].maps) & set(maps))
@@ -177,7 +182,7 @@ class Imaging(Scans):
         if (self.glms or self.preprocessing) and "bids" not in self.model_fields_set:
             key = "glms" if self.glms else "preprocessing"
             raise InputError(f"imaging.{key} needs imaging.bids, the folder of the BIDS data set.")
-        groups = {k: test for k, test in self.groups.items() if not self.glms or all(map(is_pattern, test.maps))}
+        groups = {k: test for k, test in self.groups.items() if not self.glms or test.foreign}
         regions = {k: region for k, region in self.regions.items() if groups and region.cluster in (None, *groups)}
         skipped: dict[str, Any] = {"preprocessing": None, "glms": {}, "decoding": {}, "ppi": {}}
         return self.model_copy(update=skipped | {"groups": groups, "regions": regions})

@@ -14,7 +14,7 @@ from latentbold.figures.style import PALE
 from latentbold.figures.views import GRID, glass_brain, slices
 from latentbold.imaging.images import read_volume, resample
 from latentbold.report.imaging import surviving_once
-from latentbold.report.wording import p_value
+from latentbold.report.wording import p_value, span
 
 MOST_CLUSTERS = 4
 _WARM = LinearSegmentedColormap.from_list("warm", ["#B2182B", "#F26B1D", "#FFD92F"])
@@ -37,10 +37,11 @@ def _scale(values: np.ndarray, threshold: float) -> tuple[ScalarMappable, list[f
 
 def _thresholds(about: pd.Series) -> str:
     method = f"{about['permutations']} permutations" if about["method"] == "permutation" else "random field theory"
+    complete = " where everyone has data" if about["min_n"] < about["n"] else ""
     return (
-        f"Clusters formed at p < {about['cluster_p']:g} (|t| > {about['threshold_t']:.2f}) "
+        f"Clusters formed at one-sided p < {about['cluster_p']:g} (|t| > {about['threshold_t']:.2f}{complete}) "
         f"{_DIRECTIONS[about['direction']]}, and kept at family-wise p < {about['alpha']:g} by {method}; "
-        f"n = {about['n']}. MNI coordinates in mm."
+        f"n = {span([about['min_n'], about['n']])}. Coordinates are the maps' own, in mm, drawn on the MNI template."
     )
 
 
@@ -72,13 +73,16 @@ def group(
         return
     # Between the two thresholds' labels there may be no room, and the note states them.
     ticks = ticks if len(ticks) == 2 or ticks[2] > 0.2 * ticks[3] else [ticks[0], 0, ticks[3]]
-    color_bar(ax, scale, f"t({about['df']})", 0.7).set_ticks(ticks, labels=[number(x, ".1f") for x in ticks])
+    color_bar(ax, scale, f"t({span([about['min_df'], about['df']])})", 0.7).set_ticks(
+        ticks, labels=[number(x, ".1f") for x in ticks]
+    )
 
+    everywhere = "within the mask" if about["mask"] == "given" else "over the brain"
     for cluster in surviving.head(MOST_CLUSTERS).itertuples():
         brain, effect = sheet.row(2.4, 1, height=13)
         slices(brain, volume, scale, (cluster.x, cluster.y, cluster.z))
         label = f"{style.label(cluster.label)}: " if pd.notna(cluster.label) else ""
-        searched = "over the brain" if cluster.region == "brain" else f"within {style.label(cluster.region)}"
+        searched = everywhere if cluster.region == "brain" else f"within {style.label(cluster.region)}"
         size = f"{cluster.voxels} voxel{'s' * (cluster.voxels != 1)}, peak t = {number(cluster.peak_t)}"
         brain.set_title(f"{label}{size}, corrected {p_value(getattr(cluster, p_fwe))} {searched}")
         brain.record("peak", surviving.loc[[cluster.Index]], "region cluster x y z")

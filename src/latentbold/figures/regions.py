@@ -48,4 +48,4 @@ def regions(
     if len(found):
         sheet.notes.append(f"{style.label(f'group_{name}', name)}: participants' means, with the fit.")
         sheet.notes.append("p is two-sided and uncorrected.")
-    sheet.notes += [f"{style.label(x)} has no voxel with data." for x in tests["region"][tests["voxels"] == 0]]
+    sheet.notes += [f"{style.label(x)} holds no tested voxel." for x in tests["region"][tests["voxels"] == 0]]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,8 +11,10 @@ from xml.etree import ElementTree
 import numpy as np
 from nibabel.affines import apply_affine
 
-from latentbold.errors import InputError, unknown
+from latentbold.errors import InputError, listing, unknown
+from latentbold.imaging.image_files import why_no_content
 from latentbold.imaging.images import Grid, read_volume
+from latentbold.imaging.in_memory import Source
 from latentbold.tables import read_table
 
 PRESETS = {
@@ -20,6 +23,10 @@ PRESETS = {
         *("Frontal_Mid", "Frontal_Sup", "Caudate", "Putamen"),
     )
 }
+_THALAMIC_NUCLEI = (
+    *("AV", "LP", "VA", "VL", "VPL", "IL", "Re", "MDm", "MDl"),
+    *("LGN", "MGN", "PuI", "PuM", "PuA", "PuL"),
+)
 # What AAL2 and AAL3 call the regions of AAL1 that they renamed or divided.
 _RELEASES = (
     (["Frontal_Sup"], ["Frontal_Sup_2"]),
@@ -28,6 +35,7 @@ _RELEASES = (
     (["Cingulum_Ant"], ["Cingulate_Ant"], ["ACC_sub", "ACC_pre", "ACC_sup"]),
     (["Cingulum_Mid"], ["Cingulate_Mid"]),
     (["Cingulum_Post"], ["Cingulate_Post"]),
+    (["Thalamus"], [f"Thal_{nucleus}" for nucleus in _THALAMIC_NUCLEI]),
 )
 _SIDE = re.compile(r"_[LR]$")
 NEAR_MM = 6
@@ -39,13 +47,26 @@ class Atlas:
     grid: Grid
     names: dict[int, str]
 
+    @cached_property
+    def _drawn(self) -> set[int]:
+        return set(np.unique(self.values).tolist())
+
     def _values_of(self, label: str) -> list[int]:
         stem = _SIDE.sub("", label)
-        side = label.removeprefix(stem)
+        side, empty = label.removeprefix(stem), []
         for stems in ([stem], *next((release for release in _RELEASES if [stem] in release), ())):
             wanted = {other + end for other in stems for end in ([side] if side else ["", "_L", "_R"])}
-            if found := [value for value, name in self.names.items() if name in wanted]:
-                return found
+            listed = [value for value, name in self.names.items() if name in wanted]
+            # AAL3 still lists the regions that it divided, without voxels. Its smallest parts vanish on coarse grids.
+            absent = [self.names[value] for value in listed if value not in self._drawn]
+            if len(absent) < len(listed) and (not absent or len(stems) > 1):
+                return listed
+            empty += absent
+        if empty:
+            raise InputError(
+                f"The atlas lists {listing(dict.fromkeys(empty))}, but its image has no such voxel. Name another "
+                "region, or check that the image and its labels belong together."
+            )
         raise unknown("atlas label", label, sorted({_SIDE.sub(side, name) for name in self.names.values()}))
 
     def mask(self, labels: Sequence[str]) -> np.ndarray:
@@ -86,13 +107,35 @@ def _label_pairs(path: Path, present: set[float]) -> list[tuple[int, str]]:
     # AAL's lists give a serial number and a code, and releases differ in which one the image holds.
     columns = [[int(row[at]) for row in rows] for at in (0, -1) if all(row[at].isdigit() for row in rows)]
     values = max(columns, key=lambda column: len(present.intersection(column)))
-    return [(value, row[1]) for value, row in zip(values, rows, strict=True)]
+    # A name may have spaces in it, and be followed by its code or colour.
+    names = [re.sub(r"( \d+)+$", "", " ".join(row[1:])) for row in rows]
+    return list(zip(values, names, strict=True))
 
 
-def read_atlas(image: Path, labels: Path) -> Atlas:
+def _why_mismatched(pairs: Sequence[tuple[int, str]], present: set[float]) -> str | None:
+    """A list may name only some of the regions, or more than are drawn, but one that does both is another atlas's."""
+    listed = {value for value, _ in pairs}
+    unnamed, undrawn = sorted(map(int, present - listed)), sorted(listed - present - {0})
+    if not present & listed:
+        return "none of the labels occurs in the image"
+    if unnamed and undrawn:
+        return f"the image has no {listing(undrawn, 4)}, and the list no {listing(unnamed, 4)}"
+    if 0 in listed and unnamed == [len(listed)] and not re.search("(?i)background|unknown|none", dict(pairs)[0]):
+        return "the list counts its regions from 0, and the image from 1"
+    return None
+
+
+def read_atlas(image: Source, labels: Path) -> Atlas:
     values, grid = read_volume(image)
     values = np.nan_to_num(values)
-    present = set(np.unique(values).tolist()) - {0}
+    if np.abs(values - values.round()).max() > 0.01:
+        raise InputError(
+            f"The atlas {image} holds fractions, so its values do not number regions. If it was resampled, use the "
+            "original: an atlas can be on any grid."
+        )
+    present = set(np.unique(values.round()).tolist()) - {0}
+    if cause := why_no_content(labels):
+        raise InputError(f"Cannot read the atlas labels in {labels}: {cause}.")
     try:
         pairs = _label_pairs(labels, present)
     except (OSError, ValueError, KeyError, IndexError, ElementTree.ParseError) as error:
@@ -100,8 +143,8 @@ def read_atlas(image: Path, labels: Path) -> Atlas:
             f"Cannot read the atlas labels in {labels} ({error}). Give a .tsv with the columns index and name, "
             "or the .txt or .xml file that comes with AAL."
         ) from error
-    if not present.intersection(value for value, _ in pairs):
-        raise InputError(f"None of the labels in {labels} occurs in {image}. Do they belong together?")
+    if cause := _why_mismatched(pairs, present):
+        raise InputError(f"The labels in {labels} do not belong to the atlas {image}: {cause}.")
     return _atlas(values, grid, pairs)
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 from nibabel import Nifti1Image
 from scipy import special
 
-from latentbold.imaging.group import LeastSquares
 from latentbold.imaging.images import as_image, description_of, read_volume
 from latentbold.imaging.in_memory import Source
+from latentbold.imaging.least_squares import LeastSquares
 from latentbold.imaging.smoothing import smoother
 
 TEST_COLUMNS = ["region", "level", "n", "score", "se", "t", "df", "p", "circular"]

@@ -10,6 +10,7 @@ from scipy import special
 from latentbold.config.group import Inference
 from latentbold.errors import InputError
 from latentbold.imaging.clusters import Lattice, find_clusters, spaced_peaks
+from latentbold.imaging.least_squares import LeastSquares
 from latentbold.imaging.maps import Maps
 from latentbold.imaging.permutation import Null, extent, null_distributions, p_values, sign_flips
 from latentbold.imaging.random_field import Field, estimate_fwhm, mask_resels, sampled_images, t_threshold
@@ -19,6 +20,7 @@ BRAIN = "brain"
 SIGNS = {"both": (1, -1), "positive": (1,), "negative": (-1,)}
 PEAK_COLUMNS = [
     *("peak_t", "x", "y", "z", "peak_z", "peak_p_uncorrected", "peak_p_fwe_permutation", "peak_p_fwe_random_field"),
+    *("peak_n", "peak_df"),
 ]
 CLUSTER_COLUMNS = [
     *("region", "cluster", "sign", "voxels", "significant", "p_fwe_permutation", "p_fwe_random_field"),
@@ -27,43 +29,16 @@ CLUSTER_COLUMNS = [
 
 
 @dataclass(frozen=True, eq=False)
-class LeastSquares:
-    """The fit of a design to each column of some data, for the design's last column."""
-
-    basis: np.ndarray
-    effect: np.ndarray
-    t: np.ndarray
-    residuals: np.ndarray
-    variance: np.ndarray
-    df: int
-
-    @classmethod
-    def of(cls, design: np.ndarray, data: np.ndarray) -> "LeastSquares":
-        basis, triangle = np.linalg.qr(design)
-        basis *= np.sign(np.diag(triangle))
-        coordinates = basis.T @ data
-        residuals = basis @ coordinates
-        np.subtract(data, residuals, out=residuals)
-        df = design.shape[0] - design.shape[1]
-        variance = (np.einsum("ij,ij->j", residuals, residuals) / df).clip(1e-300)
-        effect = coordinates[-1] / abs(triangle[-1, -1])
-        return cls(basis, effect, coordinates[-1] / np.sqrt(variance), residuals, variance, df)
-
-    def t_without_each(self) -> np.ndarray:
-        """Participants by columns: t with that participant left out, by the deletion formulas."""
-        tested, free = self.basis[:, -1:], (1 - (self.basis**2).sum(axis=1, keepdims=True)).clip(1e-12)
-        variance = (self.variance * self.df - self.residuals**2 / free).clip(1e-300) / (self.df - 1)
-        coordinate = self.t * np.sqrt(self.variance) - tested * self.residuals / free
-        return coordinate / np.sqrt(variance * (1 + tested**2 / free))
-
-
-@dataclass(frozen=True, eq=False)
 class GroupResult:
-    """`t`, `effect` and `significant` (the number of a surviving cluster, else 0) have one value per mask voxel."""
+    """`t`, `effect`, `significant` (the number of a surviving cluster, else 0) and `own_df` have one value per voxel.
+
+    `df` and `threshold` are those of the voxels that everyone has.
+    """
 
     t: np.ndarray
     effect: np.ndarray
     significant: np.ndarray
+    own_df: np.ndarray
     df: int
     fwhm_mm: np.ndarray
     threshold: float
@@ -79,7 +54,9 @@ def _smoothness(fit: LeastSquares, maps: Maps) -> np.ndarray:
     """FWHM in mm along the left-right, back-front and down-up axes, whichever way the files store them."""
     index, zooms = maps.grid.as_las(np.cumsum(maps.mask).reshape(maps.mask.shape) - 1)
     standardised = fit.residuals[sampled_images(len(fit.residuals))] / np.sqrt(fit.variance)
-    return zooms * estimate_fwhm(standardised, maps.grid.as_las(maps.mask)[0], len(fit.residuals) / fit.df, index)
+    images_per_df = len(fit.residuals) / fit.df
+    standardised[:, fit.gaps.voxels] *= np.sqrt(fit.gaps.present.sum(axis=0) / fit.gaps.df / images_per_df)
+    return zooms * estimate_fwhm(standardised, maps.grid.as_las(maps.mask)[0], images_per_df, index)
 
 
 def _fdr(p: np.ndarray) -> np.ndarray:
@@ -103,8 +80,8 @@ def cluster_members(
     """The `members` that `group_test` would give, without its permutations."""
     fit, lattice = LeastSquares.of(design.to_numpy(), maps.data), Lattice(maps.mask)
     threshold, signs = t_threshold(inference.cluster_p, fit.df), SIGNS[inference.direction]
-    searches = searches_of(maps, fit.df, np.ones(3), regions)
-    return [voxels for x in searches for voxels, _ in _clusters_of(fit.t, lattice, x.inside, threshold, signs)]
+    searches, heights = searches_of(maps, fit.df, np.ones(3), regions), fit.heights
+    return [voxels for x in searches for voxels, _ in _clusters_of(heights, lattice, x.inside, threshold, signs)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +96,10 @@ class Search:
     def tables(
         self, t: np.ndarray, maps: Maps, null: Null, inference: Inference
     ) -> tuple[pd.DataFrame, pd.DataFrame, list[np.ndarray]]:
-        """Every cluster with its highest peak, the peaks that SPM would list, and each cluster's voxels."""
+        """Every cluster with its highest peak, the peaks that SPM would list, and each cluster's voxels.
+
+        `t` is on the scale of complete data. The column `voxel` numbers each peak within the mask.
+        """
         signs, threshold = SIGNS[inference.direction], t_threshold(inference.cluster_p, self.field.df)
         found, voxels = _clusters_of(t, Lattice(maps.mask), self.inside, threshold, signs), np.argwhere(maps.mask)
         spacing = (3, 8) if self.name == BRAIN else (16, 4)
@@ -132,6 +112,7 @@ class Search:
         peaks = {
             "region": self.name,
             "cluster": np.repeat(numbers, [len(part) for part in listed]),
+            "voxel": at,
             "peak_t": t[at],
             **dict(zip("xyz", maps.grid.millimetres(voxels[at]).T, strict=True)),
             "peak_z": -special.ndtri(tail) * np.sign(t[at]),
@@ -167,14 +148,21 @@ def searches_of(maps: Maps, df: int, fwhm_mm: np.ndarray, regions: Mapping[str, 
     return searches
 
 
+def _at_peaks(table: pd.DataFrame, fit: LeastSquares, maps: Maps) -> pd.DataFrame:
+    """The table with each peak's own t, participants and degrees of freedom."""
+    at = table["voxel"].to_numpy()
+    people = np.isfinite(maps.data[:, at]).sum(axis=0)
+    return table.drop(columns="voxel").assign(peak_t=fit.t[at], peak_n=people, peak_df=fit.own_df[at])
+
+
 def _influence(design: pd.DataFrame, maps: Maps, members: list[np.ndarray], cluster_p: float) -> pd.DataFrame:
     """Whether each cluster's mean signal still passes the cluster-forming threshold without any one participant."""
-    means = np.array([maps.data[:, voxels].mean(axis=1) for voxels in members]).reshape(-1, len(design))
+    means = np.array([maps.means(voxels) for voxels in members]).reshape(-1, len(design))
     fit = LeastSquares.of(design.to_numpy(), means.T)
-    without = fit.t_without_each() * np.sign(fit.t)
+    without = np.nan_to_num(fit.t_without_each() * np.sign(fit.t), nan=np.inf)
     return pd.DataFrame(
         {
-            "depends_on_one": without.min(axis=0) < t_threshold(cluster_p, fit.df - 1),
+            "depends_on_one": without.min(axis=0) < -special.stdtrit(fit.own_df - 1, cluster_p),
             "most_influential": design.index[without.argmin(axis=0)],
             "t_without": without.min(axis=0) * np.sign(fit.t),
         }
@@ -198,14 +186,16 @@ def group_test(
     flips = sign_flips(len(design), inference.permutations, len(signs) == 2, rng)
     volumes = [search.inside for search in searches]
     nulls = null_distributions(maps.data, fit.basis, Lattice(maps.mask), volumes, threshold, signs, flips, progress)
-    tables = [search.tables(fit.t, maps, null, inference) for search, null in zip(searches, nulls, strict=True)]
+    heights = fit.heights
+    tables = [search.tables(heights, maps, null, inference) for search, null in zip(searches, nulls, strict=True)]
     clusters, peaks, members, count = [], [], [], 0
     for cluster_table, peak_table, voxels in tables:
         clusters.append(cluster_table.assign(cluster=cluster_table["cluster"] + count))
         peaks.append(peak_table.assign(cluster=peak_table["cluster"] + count))
         members += voxels
         count += len(voxels)
-    table = pd.concat(clusters, ignore_index=True).join(_influence(design, maps, members, inference.cluster_p))
+    table = _at_peaks(pd.concat(clusters, ignore_index=True), fit, maps)
+    table = table.join(_influence(design, maps, members, inference.cluster_p))
     significant = np.zeros(len(fit.t), np.int32)
     for number in table["cluster"][table["significant"]][::-1]:  # whole-brain clusters last, so that they stay whole
         significant[members[number - 1]] = number
@@ -216,6 +206,11 @@ def group_test(
         for search, (_, _, voxels) in zip(searches, tables, strict=True)
     ]
     return GroupResult(
-        *(fit.t, fit.effect, significant, fit.df, fwhm_mm, threshold, len(flips) + 1),
-        *(table[CLUSTER_COLUMNS], pd.concat(peaks, ignore_index=True), pd.DataFrame(summary), members),
+        *(fit.t, fit.effect, significant, fit.own_df, fit.df, fwhm_mm, threshold, len(flips) + 1),
+        *(
+            table[CLUSTER_COLUMNS],
+            _at_peaks(pd.concat(peaks, ignore_index=True), fit, maps),
+            pd.DataFrame(summary),
+            members,
+        ),
     )

@@ -25,11 +25,11 @@ MAX_FOLDS = 40
 
 
 class _Given(BaseModel):
-    """The parts of the `imaging` section that a group job receives. One that only averages has no `inference`."""
+    """The parts of the `imaging` section that a group job receives. `inference` is the test's own."""
 
     regions: dict[str, RegionSettings]
     atlas: AtlasSource | None
-    inference: Inference = Inference()
+    inference: Inference
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +46,10 @@ class GroupJob:
         """`groups` is the folder of all group tests."""
         test = job.get("test", GroupTest)
         given = _Given.model_validate(job.settings)
-        inference = given.inference.model_copy(update={"direction": test.direction or given.inference.direction})
+        inference = given.inference
         participants = read_linked(job.input.participants, test.expressions) if test.expressions else None
-        sample, maps = load_group(job.wildcards.name, test, job.get("files", MapFiles), participants)
+        files = job.get("files", MapFiles)
+        sample, maps = load_group(job.wildcards.name, test, files, participants, inference.min_coverage, inference.mask)
         atlas = load_atlas(given.atlas)
         regions = {name: load_region(region, maps.grid, atlas, groups) for name, region in given.regions.items()}
         return cls(job, sample, maps, inference, atlas, regions)
@@ -60,17 +61,20 @@ class GroupJob:
 
     def without_each(self) -> Iterator[tuple[list[str], np.ndarray]]:
         """Who is left out, and `significant` without them. A large study leaves out several at once, to save time."""
-        subjects, tested = self.sample.design.index, self.sample.design.columns[-1]
+        subjects = self.sample.design.index
         folds = np.arange(len(subjects)) % MAX_FOLDS
         for fold in self.job.progress(np.unique(folds)):
             kept = folds != fold
-            try:
-                design = group_design(self.sample.values[kept], tested)
-            except InputError:  # too few are left, or a covariate varied only through them: nothing can survive
-                yield list(subjects[~kept]), np.zeros(self.maps.data.shape[1], np.int32)
-                continue
-            maps = replace(self.maps, data=self.maps.data[kept])
-            yield (
-                list(subjects[~kept]),
-                group_test(maps, design, self.inference, self.job.rng(), self.regions).significant,
-            )
+            yield list(subjects[~kept]), self._significant_among(kept)
+
+    def _significant_among(self, kept: np.ndarray) -> np.ndarray:
+        significant = np.zeros(self.maps.data.shape[1], np.int32)
+        try:
+            design = group_design(self.sample.values[kept], self.sample.design.columns[-1])
+        except InputError:  # too few are left, or a covariate varied only through the others: nothing can survive
+            return significant
+        maps = replace(self.maps, data=self.maps.data[kept]).testable(design.to_numpy(), self.inference.min_coverage)
+        if maps.mask.any():
+            result = group_test(maps, design, self.inference, self.job.rng(), self.regions)
+            significant[maps.mask[self.maps.mask]] = result.significant
+        return significant

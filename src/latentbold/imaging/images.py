@@ -83,14 +83,15 @@ def open_image(path: Source) -> Any:
     return image
 
 
-def _space_code(image: Any) -> int:
+def space_code(image: Any) -> int:
+    """NIfTI's number for the image's space; 0 if the header does not place the voxels."""
     header = image.header
     return int(header["sform_code"]) or int(header["qform_code"]) if "sform_code" in header else 0
 
 
 def grid_of(image: Any) -> Grid:
     name = image.get_filename() or "An image"
-    if not (code := _space_code(image)):
+    if not (code := space_code(image)):
         raise InputError(
             f"{name} does not state its orientation, so left and right are unknown. Save it as NIfTI with an sform "
             "or a qform. For a group test's maps, a region's mask or an atlas, you can instead add `orientation: LAS` "
@@ -120,9 +121,9 @@ def _stated_affine(path: Source, image: Any, orientation: Orientation) -> np.nda
 
 
 def oriented(path: Source, orientation: Orientation | None) -> InMemory:
-    """The opened image, placed as the user says if its header does not place it, which Analyze's never does."""
+    """The opened image, placed as the user says if its header does not place it, as Analyze's never does."""
     image = open_image(path)
-    if orientation and not _space_code(image):
+    if orientation and not space_code(image):
         placed = nib.Nifti1Image(image.dataobj, _stated_affine(path, image, orientation))
         placed.header["descrip"] = image.header["descrip"]
         image = placed

@@ -19,7 +19,8 @@ def estimate_fwhm(
 ) -> np.ndarray:
     """FWHM in voxels along each axis, from standardised residuals (images by voxels). NaN if the mask is too thin.
 
-    `index` gives each voxel's column where that is not the order of `volume[mask]`.
+    `index` gives each voxel's column where that is not the order of `volume[mask]`. An image that is NaN in a voxel
+    takes no part in the gradients that involve it.
     """
     if index is None:
         index = np.cumsum(mask).reshape(mask.shape) - 1
@@ -39,7 +40,13 @@ def estimate_fwhm(
     for start in range(0, len(here), 1024):
         part = slice(start, start + 1024)
         gradients = by_voxel.take(ahead[:, part], axis=0) - by_voxel.take(here[part], axis=0)
-        moments[..., part] = np.vecdot(gradients[:, None], gradients[None])
+        own = np.vecdot(gradients[:, None], gradients[None])
+        if np.isnan(own).any():
+            absent = np.isnan(gradients).any(axis=0)
+            gradients[:, absent] = 0
+            share_present = 1 - absent.mean(axis=1)
+            own = np.vecdot(gradients[:, None], gradients[None]) / share_present.clip(1e-9)
+        moments[..., part] = own
     moments *= images_per_df / len(residuals) / _ROUGHNESS
     full = np.zeros((3, 3, len(here))) + np.eye(3)[..., None]
     full[: len(axes), : len(axes)] = moments

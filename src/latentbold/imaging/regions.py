@@ -11,7 +11,7 @@ from nibabel.affines import apply_affine
 from latentbold.config.regions import AtlasFiles, RegionSettings
 from latentbold.errors import InputError
 from latentbold.imaging.atlas import PRESETS, Atlas, fetch_aal, read_atlas
-from latentbold.imaging.images import Grid, read_volume, resample
+from latentbold.imaging.images import Grid, oriented, read_volume, resample
 from latentbold.imaging.in_memory import Source
 from latentbold.imaging.random_field import mask_resels, sphere_resels
 from latentbold.tables.ids import id_key
@@ -45,7 +45,13 @@ def sphere(centre: Sequence[float], radius: float, grid: Grid) -> Region:
     affine[:3, 3] = grid.millimetres(apply_affine(np.linalg.inv(grid.affine), centre).round() - reach)
     box = Grid(tuple(2 * reach + 1), affine, grid.code)
     distances = np.linalg.norm(box.millimetres(np.moveaxis(np.indices(box.shape), 0, -1)) - centre, axis=-1)
-    return Region(distances <= radius + 1e-6, box, radius)
+    inside = distances <= radius + 1e-6
+    if not inside.any():
+        raise InputError(
+            f"The sphere of radius {radius:g} mm at {list(centre)} holds no voxel: the nearest one's centre is "
+            f"{distances.min():.1f} mm away. Give it a larger radius."
+        )
+    return Region(inside, box, radius)
 
 
 def clusters_without(folder: Path, subject: str) -> Path:
@@ -64,7 +70,7 @@ def surviving_clusters(path: Path, settings: RegionSettings) -> Region:
 
 def load_atlas(source: str | AtlasFiles | None) -> Atlas | None:
     if isinstance(source, AtlasFiles):
-        return read_atlas(source.image, source.labels)
+        return read_atlas(oriented(source.image, source.orientation), source.labels)
     return fetch_aal() if source else None
 
 
@@ -94,7 +100,7 @@ def mask_region(mask: Source) -> Region:
 def fixed_region(settings: RegionSettings, atlas: Atlas | None) -> Region:
     """A region given as a mask or by labels."""
     if settings.mask:
-        return mask_region(settings.mask)
+        return mask_region(oriented(settings.mask, settings.orientation))
     assert atlas, "the config supplies an atlas wherever labels are used"
     return Region(atlas.mask(PRESETS[settings.preset] if settings.preset else settings.labels), atlas.grid)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from latentbold.config.group import GroupTest, is_pattern
 from latentbold.errors import InputError, unknown
+from latentbold.imaging.image_files import parts_of
 from latentbold.imaging.in_memory import Source
 from latentbold.tables.ids import id_key, keyed, sorted_ids
 
@@ -18,6 +19,12 @@ class MapFiles:
 
     paths: dict[str, list[Source]]
     unpaired: list[str]
+
+    @property
+    def files(self) -> list[Path]:
+        """All that reading the maps opens."""
+        maps = (path for own in self.paths.values() for path in own if isinstance(path, Path))
+        return [part for path in maps for part in parts_of(path)]
 
 
 def matching(pattern: str, where: str) -> dict[str, Path]:

@@ -14,6 +14,8 @@ from latentbold.report.wording import counted, decimals_for, fixed, p_value, poi
 HIGH_VIF = 10
 HIGH_MASK_LOSS = 0.1
 LOW_COVERAGE = 0.8
+MUCH_LACKING = 0.1
+NAMED_LACKING = 3
 STATED_CLUSTERS, OTHER_CLUSTERS = 5, 15
 
 
@@ -75,7 +77,8 @@ def _survivors(clusters: pd.DataFrame, summary: pd.Series) -> str:
     """Those of one search volume."""
     texts = [
         f"{counted(row['voxels'], 'voxel')} (corrected {p_value(row['p_fwe_' + summary['method']])}) peaking at "
-        f"{f'{row.label} ' * pd.notna(row.label)}{_place(row)} with t({summary['df']}) = {fixed(row['peak_t'])}"
+        f"{f'{row.label} ' * pd.notna(row.label)}{_place(row)} with t({row['peak_df']}) = {fixed(row['peak_t'])}"
+        + (f" in the {row['peak_n']} who have that voxel" if row["peak_n"] < summary["n"] else "")
         for _, row in clusters.head(STATED_CLUSTERS).iterrows()
     ]
     texts += [f"and {len(clusters) - len(texts)} more"] * (len(clusters) > len(texts))
@@ -94,8 +97,9 @@ def _group(study: Study, name: str) -> Section:
     clusters = result(study, f"{folder}/clusters")
     surviving = surviving_once(clusters)
     whole = surviving["region"] == "brain"
+    searched = "within the given mask" if summary["mask"] == "given" else "over the whole brain"
     section.findings.append(
-        f"For {journal.tested_effect(test, summary)} (n = {summary['n']}), over the whole brain "
+        f"For {journal.tested_effect(test, summary)} (n = {summary['n']}), {searched} "
         f"{_survivors(surviving[whole], summary)}."
     )
     for region, own in clusters[clusters["significant"].astype(bool)].groupby("region", sort=False):
@@ -107,7 +111,10 @@ def _group(study: Study, name: str) -> Section:
             f"participant {cluster['most_influential']}: without them its mean has t = {fixed(cluster['t_without'])}."
         )
     if summary["method"] == "permutation" and 1 / summary["permutations"] > summary["alpha"]:
-        section.cautions.append(f"{name} has too few participants for any permutation p to reach {summary['alpha']:g}.")
+        section.cautions.append(
+            f"{name} has too few participants or permutations for any p to reach {summary['alpha']:g}: there were "
+            f"{summary['permutations']} sign flips."
+        )
     if summary["method"] == "random_field" and summary["max_leverage"] > max(
         0.3, 3 * (1 - summary["df"] / summary["n"])
     ):
@@ -115,6 +122,7 @@ def _group(study: Study, name: str) -> Section:
             f"In {name}, one participant has a leverage of {summary['max_leverage']:.2f}. Random-field p values are "
             "far too small if that participant is also noisier than the rest; compare them with the permutation's."
         )
+    _add_coverage(section, name, summary, result(study, f"{folder}/coverage"))
     left_out = grouped(result(study, f"{folder}/left_out"), "reason", "subject")
     section.cautions += [f"Left out of {name} ({why}): {who}." for why, who in left_out]
     section.brain = study.results / folder
@@ -132,25 +140,70 @@ def _group(study: Study, name: str) -> Section:
     return section
 
 
+def _share(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+
+
+def _add_coverage(section: Section, name: str, summary: pd.Series, coverage: pd.DataFrame) -> None:
+    """Where the test searched, and who lacks part of that."""
+    if summary["mask"] == "template":
+        section.notes.append(
+            "The maps had data well outside the brain, so the search was confined to the MNI template's brain. "
+            "imaging.inference.mask names another mask."
+        )
+    if summary["voxels_incomplete"]:
+        section.notes.append(
+            f"Of the {summary['voxels']:,} tested voxels, {summary['voxels_incomplete']:,} were tested on fewer than "
+            f"all {summary['n']} participants, and at least {summary['min_n']}. n.nii.gz gives each voxel's number."
+        )
+    lacking = coverage[coverage["voxels_lacking"] > 0]
+    if lacking.empty:
+        return
+    shown = lacking.head(max(NAMED_LACKING, (lacking["share_lacking"] >= MUCH_LACKING).sum()))
+    who = listing(f"{row.subject} ({_share(row.share_lacking)})" for row in shown.itertuples())
+    text = f"In {name}, the participants who lack most of the voxels that the others have are {who}."
+    if len(shown) == 1:
+        text = f"In {name}, participant {who} lacks some of the voxels that the others have."
+    untested = summary["voxels_untested"] / (summary["voxels_untested"] + summary["voxels"])
+    if untested:
+        text += (
+            f" With min_coverage {summary['min_coverage']:g}, {_share(untested)} of the voxels that at least half of "
+            "the participants have could not be tested."
+        )
+    much = max(untested, shown["share_lacking"].max()) >= MUCH_LACKING
+    (section.cautions if much else section.notes).append(text)
+    columns = {
+        "Participant": lacking["subject"],
+        "Voxels lacking": numbers(lacking["voxels_lacking"]),
+        "Share": proportions(lacking["share_lacking"]),
+    }
+    section.details.append(Table("Who lacks part of the brain", columns, source=f"imaging/group/{name}/coverage"))
+
+
 def _add_regions(section: Section, name: str, regions: pd.DataFrame) -> None:
     for row in regions.itertuples():
         if pd.isna(row.coverage):
-            section.notes.append(f"The region {row.region} is empty, because no cluster survived to define it.")
+            section.notes.append(f"The region {row.region} is empty, because no surviving cluster fits its definition.")
         elif row.circular:
             section.cautions.append(
                 f"In {name}, the region {row.region} is circular: these maps defined it, so its mean is not tested."
             )
+        elif not row.voxels:
+            section.cautions.append(f"In {name}, the region {row.region} holds no tested voxel, so it has no result.")
         elif row.coverage < LOW_COVERAGE:
-            section.cautions.append(f"In {name}, only {row.coverage:.0%} of {row.region} has data from everyone.")
+            section.cautions.append(f"In {name}, only {row.coverage:.0%} of {row.region} lies in the tested voxels.")
     section.figures.append(f"regions_{name}")
     columns = {
         "Region": regions["region"],
         "Voxels": numbers(regions["voxels"]),
-        "Share with data": proportions(regions["coverage"]),
+        "Share tested": proportions(regions["coverage"]),
+        "n": numbers(regions["n"]),
         "Effect": numbers(regions["effect"], decimals_for(regions["effect"])),
         "t": numbers(regions["t"], 2),
         "p": p_values(regions["p"]),
         "Circular": yes_no(regions["circular"]),
     }
-    note = "Tests are two-sided and uncorrected."
+    note = (
+        "Tests are two-sided and uncorrected. A participant's mean is over the region's tested voxels that they have."
+    )
     section.tables.append(Table("Region means", columns, note, f"imaging/group/{name}/regions"))

@@ -9,10 +9,11 @@ import numpy as np
 from nibabel.affines import from_matvec
 
 from latentbold.imaging.images import Grid, read_volume
+from latentbold.imaging.random_field import t_threshold
 from latentbold.preprocessing.template import mni_grid, template
 from latentbold.report.imaging import surviving_once
 from latentbold.report.journal import threshold
-from latentbold.report.wording import counted, fixed, level, point
+from latentbold.report.wording import counted, fixed, level, point, span
 from latentbold.results import read_result
 
 STEPS_PER_T = 100
@@ -53,14 +54,18 @@ def brain_map(folder: Path) -> dict[str, Any]:
     ]
     searched = {"both": np.abs(t), "positive": t, "negative": -t}[summary["direction"]]
     highest = np.array(np.unravel_index(np.argmax(np.where(mask > 0, searched, -np.inf)), t.shape))
-    ranks = np.select([significant > 0, searched > summary["threshold_t"], mask > 0], [3, 2, 1])
+    # Each absent participant costs a voxel one degree of freedom, and so raises its threshold.
+    absent = np.where(mask > 0, summary["n"] - read_volume(folder / "n.nii.gz")[0], 0).astype(int)
+    df = np.maximum(summary["df"] - np.arange(absent.max() + 1), summary["min_df"])
+    thresholds = np.array([t_threshold(summary["cluster_p"], own) for own in df])
+    ranks = np.select([significant > 0, searched > thresholds[absent], mask > 0], [3, 2, 1])
     return _placed(cut) | {
         "values": _packed(np.nan_to_num(t[box].astype(float) * STEPS_PER_T).clip(-most, most).round()),
         "steps": STEPS_PER_T,
         # 0 outside the mask, 1 inside, 2 past the threshold, 3 in a surviving cluster.
         "ranks": _packed(ranks[box]),
         "threshold": float(summary["threshold_t"]),
-        "df": int(summary["df"]),
+        "df": span([summary["min_df"], summary["df"]]),
         "clusters": clusters,
         "start": clusters[0]["at"] if clusters else grid.millimetres(highest).tolist(),
         "threshold_text": f"{threshold(summary)} (one-sided p < {level(summary['cluster_p'])})",

@@ -8,6 +8,7 @@ from latentbold.config.imaging import Imaging
 from latentbold.config.regions import AtlasFiles
 from latentbold.config.study import Study
 from latentbold.imaging.group_jobs import MAX_FOLDS
+from latentbold.links import models_named
 from latentbold.report.journal import tested_effect
 from latentbold.report.methods.regions import region_text, regions_text
 from latentbold.report.section import grouped, imaging_of, result
@@ -21,6 +22,20 @@ def _left_out(table: pd.DataFrame, reason: str) -> str:
     return f"We left out {'; '.join(parts)}." if parts else ""
 
 
+def _voxels(imaging: Imaging, name: str, summary: pd.Series) -> str:
+    """Where a test searched, and on whom."""
+    mask = imaging.inference_of(name).mask
+    within = f" within the mask {mask.name}" if mask else ""
+    if summary["mask"] == "template":
+        within = " within the brain of the ICBM 152 (2009a) template"
+    if not summary["voxels_incomplete"]:
+        return f"It covered {summary['voxels']:,} voxels{within}, all with data from every participant."
+    return (
+        f"It covered {summary['voxels']:,} voxels{within} with data from at least {100 * summary['min_coverage']:g}% "
+        f"of the participants; {summary['voxels_incomplete']:,} of them lacked some (smallest n = {summary['min_n']})."
+    )
+
+
 def _test(study: Study, name: str, summary: pd.Series, directions_differ: bool) -> str:
     if "not_tested" in summary:
         return f"The test {name} was not run, because {summary['not_tested']}."
@@ -31,6 +46,7 @@ def _test(study: Study, name: str, summary: pd.Series, directions_differ: bool) 
     return sentences(
         f"The test {name} was of {tested_effect(test, summary)}{f', where {joined(defined, 50)}' * bool(defined)}"
         f"{direction} (n = {summary['n']}).",
+        _voxels(imaging, name, summary),
         _left_out(result(study, f"imaging/group/{name}/left_out"), "reason"),
     )
 
@@ -80,8 +96,10 @@ def inference(study: Study) -> Iterator[str]:
     directions_differ = len({summary["direction"][0] for summary in tested}) > 1
     yield sentences(
         tested
-        and "Participants' maps were tested by ordinary least squares in each voxel that had data from everyone, with "
-        "any covariates centred.",
+        and "Participants' maps were tested by ordinary least squares in each voxel, with any covariates centred.",
+        any(summary["voxels_incomplete"][0] for summary in tested)
+        and "A voxel that some participants lacked was tested on the others, with its own degrees of freedom. For "
+        "forming clusters and correcting p values, its t was converted to the t with the same p in the full sample.",
         *(_test(study, name, summary.iloc[0], directions_differ) for name, summary in summaries.items()),
     )
     if not tested:
@@ -89,13 +107,15 @@ def inference(study: Study) -> Iterator[str]:
     others = {name: region for name, region in imaging.regions.items() if name not in imaging.small_volumes}
     yield sentences(
         _correction(imaging, pd.concat(tested)),
-        others and f"We defined these regions without searching them: {regions_text(others)}.",
+        others and f"These regions were not searched as small volumes: {regions_text(others)}.",
         imaging.regions
-        and "Each region's mean was tested two-sided and uncorrected, except in the maps that had defined the region.",
+        and "Each participant's mean in a region was taken over the tested voxels that they had. These means were "
+        "tested two-sided and uncorrected, except where the region was a cluster found in the same maps.",
         _atlas(imaging),
     )
     if given := study.uncertainty:
-        names = result(study, "uncertainty/reliability")["test"].unique()
+        using = [name for name, test in imaging.groups.items() if models_named(test.expressions, study.models)]
+        names = given.tests or using
         flips = f", with up to {given.permutations} sign flips each" * (imaging.inference.method == "permutation")
         yield (
             f"To carry the uncertainty of model parameters to the maps, we repeated the test{'s' * (len(names) > 1)} "

@@ -9,7 +9,9 @@ from latentbold.report.wording import joined, point
 
 def region_text(region: RegionSettings) -> str:
     if region.sphere:
-        return f"a sphere of radius {region.radius:g} mm at {point(region.sphere)}"
+        return f"a sphere of radius {region.radius:g} mm at {point(region.sphere)}" + (
+            f" in {region.space} space" if region.space else ""
+        )
     if region.mask:
         return f"the mask {region.mask.name}"
     if region.near:
@@ -20,7 +22,8 @@ def region_text(region: RegionSettings) -> str:
     if region.cluster:
         return f"the surviving clusters of the test {region.cluster}"
     if region.preset:
-        return f"the union of the atlas regions {joined(PRESETS[region.preset])} in both hemispheres"
+        names = joined(PRESETS[region.preset])
+        return f"the union of the AAL regions {names}, or their successors in later releases, in both hemispheres"
     return f"the atlas region{'s' * (len(region.labels) > 1)} {joined(region.labels, 100)}"
 
 
