@@ -68,6 +68,13 @@ def names(text: str) -> list[str]:
     return list(dict.fromkeys(_parse(text)[1]))
 
 
+def is_condition(text: str) -> bool:
+    """Whether an expression's value is true or false."""
+    tree = _parse(text)[0]
+    negated = isinstance(tree, ast.UnaryOp) and isinstance(tree.op, ast.Not)
+    return negated or isinstance(tree, ast.Compare | ast.BoolOp)
+
+
 def evaluate(text: str, table: pd.DataFrame, where: str = "") -> pd.Series:
     """An expression's value in each row. True is 1 and false 0; a blank input gives a blank."""
     tree, used = _parse(text)

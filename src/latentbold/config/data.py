@@ -1,9 +1,12 @@
 """The `data` section: where the tables are and how to read them."""
 
+import io
+import json
+import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from latentbold.config.base import Name, Settings, Texts
 
@@ -22,6 +25,11 @@ Source = Annotated[
 ]
 
 
+def as_typed(value: Any) -> Any:
+    """A code as it was typed, where YAML took `null`, `true` or `[]` for something else."""
+    return json.dumps(value) if value is None or isinstance(value, bool) or value == [] else value
+
+
 class Reading(Settings):
     """How a file's columns and codes become ours."""
 
@@ -29,38 +37,74 @@ class Reading(Settings):
     levels: dict[str, dict[str, str]] = Field(
         {},
         description="Per factor, `{code: level}` or a list of levels. The first is the reference; "
-        "undeclared factors are ordered alphabetically.",
+        "undeclared factors are ordered alphabetically, whatever their letter case.",
     )
     derived: dict[str, str] = Field({}, description="New columns, each an expression on the earlier ones.")
     missing: dict[str, Texts] = Field({}, description="Per column, the codes for no value, beyond blanks and NA.")
     rows: str | None = Field(None, description="An expression that selects the rows to keep.")
+    file_names: str | None = Field(
+        None, description="Columns to take from the names of several files, such as `'{subject}_run{run}_*.csv'`."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark, for a column such as `1,234` that does not show it."
+    )
+    encoding: str = Field("utf-8", description="The encoding of text files, such as `utf-16` or `cp1252`.")
 
-    @model_validator(mode="before")
+    @field_validator("levels", mode="before")
     @classmethod
-    def _levels_as_lists(cls, given: Any) -> Any:
-        if isinstance(given, dict) and isinstance(given.get("levels"), dict):
-            levels = {k: {x: x for x in v} if isinstance(v, list) else v for k, v in given["levels"].items()}
-            return given | {"levels": levels}
-        return given
+    def _levels_as_typed(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        levels = {}
+        for name, codes in given.items():
+            pairs = zip(codes, codes, strict=True) if isinstance(codes, list) else None
+            pairs = codes.items() if isinstance(codes, dict) else pairs
+            levels[name] = codes if pairs is None else {as_typed(code): as_typed(level) for code, level in pairs}
+        return levels
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _codes_as_typed(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {name: list(map(as_typed, x)) if isinstance(x, list) else x for name, x in given.items()}
+
+    @field_validator("file_names")
+    @classmethod
+    def _distinct_fields(cls, template: str | None) -> str | None:
+        fields = re.findall(r"\{(\w+)\}", template or "")
+        if template and (not fields or len(set(fields)) < len(fields) or not all(map(str.isidentifier, fields))):
+            raise ValueError("name each column once, in braces, as in '{subject}_*.csv'; * stands for any other text")
+        return template
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            io.TextIOWrapper(io.BytesIO(), name)
+        except LookupError:
+            raise ValueError(f"'{name}' is no encoding; common ones are utf-8, utf-16 and cp1252") from None
+        return name
 
 
 class Table(Reading):
     """A further table with a `subject` column, such as ratings."""
 
-    file: Source = Field(description="A path, or `{url, sha256}`.")
+    file: Source = Field(description="A file, a folder, a pattern with `*`, or `{url, sha256}`.")
 
 
 class Data(Reading):
     """The study's tables."""
 
     trials: Source | None = Field(
-        None, description="One row per trial: a path, `{url, sha256}`, or `events` for those of `imaging.bids`."
+        None, description="One row per trial: a file, a folder, a pattern with `*`, `{url, sha256}`, "
+        "or `events` for those of `imaging.bids`."
     )
     participants: Source | None = Field(None, description="One row per participant, with traits and groups.")
     tables: dict[Name, Table] = Field({}, description="Further tables by name, each with its own column settings.")
     order: Texts | None = Field(
         None,
         description="The columns that order and identify one person's trials. "
-        "By default, those of `session`, `run`, `block` and `trial` that exist.",
+        "By default, those of `session`, `run`, `block` and `trial` that are needed. `[]` keeps the file's order.",
     )
     exclude: Texts = Field([], description="Participants to leave out of everything.")

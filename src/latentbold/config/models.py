@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from latentbold.config.base import Settings, Texts
+from latentbold.config.data import as_typed
 
 Preset = Literal["default", "feng2023", "feng2023_wide"]
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -49,7 +50,7 @@ class Task(Settings):
 
     options: list[float | str] | None = Field(
         None,
-        description="The values that `choice` can take. Left out, they are read from the data. "
+        description="The values that `choice` can take. Needed unless the data hold exactly two. "
         "For a static model, an entry that names a column takes that trial's amount from it.",
     )
     endowment: float | str | None = Field(None, description="The participant's own units: a number or a column.")
@@ -62,9 +63,19 @@ class Task(Settings):
     response: str | None = Field(None, description="A continuous column to model, in a task without choices.")
     cue: str | None = Field(None, description="In a task without choices, the column that names the stimulus shown.")
     outcomes: Range | None = Field(
-        None, description="The worst and best possible outcome; values start midway. Left out, read from the data."
+        None, description="The worst and best possible outcome. Left out, read from the data."
     )
     schedule: Schedule | None = Field(None, description="The reward schedule, which allows checks by full replay.")
+    follows_choice: dict[str, bool] = Field(
+        {},
+        description="Per column that a model reads, whether it depends on the participant's choices, as a payoff or the "
+        "previous choice does. A model that reads such a column cannot be simulated.",
+    )
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _null_is_a_word(cls, given: Any) -> Any:
+        return [as_typed(x) if x in (None, []) else x for x in given] if isinstance(given, list) else given
 
 
 class Model(Settings):
