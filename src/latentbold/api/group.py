@@ -101,6 +101,7 @@ def group_test(
     given = {key: own for key, own in {"maps": maps, "minus": minus}.items() if own is not None}
     joined = participants is not None or minus is not None
     files = paired([_by_subject(own, key, joined) for key, own in given.items()], "maps")
+    files = files.opened(imaging.groups[name].orientation)
     table = None if participants is None else _participants(participants)
     check_headers(imaging, name, (path for own in files.paths.values() for path in own), region_masks(regions))
     brain = None if mask is None else image_source(mask, "mask")

@@ -38,7 +38,7 @@ def load_group(
     mask: Source | None,
 ) -> tuple[Sample, Maps]:
     """The participants who can be tested, their maps, and the reasons for leaving out the others."""
-    opened = {label: [oriented(x, test.orientation) for x in own] for label, own in files.paths.items()}
+    opened = files.opened(test.orientation).paths
     left_out = dict.fromkeys(files.unpaired, "has only one map of the pair")
     left_out |= {label: why for label, own in opened.items() for path in own if (why := why_left_out(path))}
     if participants is not None:

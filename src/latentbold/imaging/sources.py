@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from latentbold.config.group import GroupTest, is_pattern
+from latentbold.config.regions import Orientation
 from latentbold.errors import InputError, unknown
 from latentbold.imaging.image_files import parts_of
+from latentbold.imaging.images import oriented
 from latentbold.imaging.in_memory import Source
 from latentbold.tables.ids import id_key, keyed, sorted_ids
 
@@ -25,6 +27,13 @@ class MapFiles:
         """All that reading the maps opens."""
         maps = (path for own in self.paths.values() for path in own if isinstance(path, Path))
         return [part for path in maps for part in parts_of(path)]
+
+    def opened(self, orientation: Orientation | None) -> "MapFiles":
+        """With the headers read, once for all that needs them."""
+        paths: dict[str, list[Source]] = {
+            label: [oriented(path, orientation) for path in own] for label, own in self.paths.items()
+        }
+        return MapFiles(paths, self.unpaired)
 
 
 def matching(pattern: str, where: str) -> dict[str, Path]:
