@@ -34,11 +34,14 @@ data:
       derived: {inequity: dictator - recipient}
 
 mixed_models:
-  punishment: choice ~ inequity * context + (1 + inequity:context | subject)
-  valence: {table: ratings, formula: "valence ~ inequity * context + (1 + inequity:context | subject)"}
-  arousal: {table: ratings, formula: "arousal ~ inequity * context + (1 + inequity:context | subject)"}
-  responsibility: {table: ratings, formula: "responsibility ~ inequity * context + (1 + inequity:context | subject)"}
-  fairness: {table: ratings, formula: "fairness ~ inequity * context + (1 + inequity:context | subject)"}
+  punishment:
+    # As in the paper, context is tested at zero inequity, and inequity in the unidentified context.
+    <<: &as_published {coding: treatment, center: false, test: likelihood_ratio}
+    formula: choice ~ inequity * context + (1 + inequity:context | subject)
+  valence: {<<: *as_published, table: ratings, formula: "valence ~ inequity * context + (1 + inequity:context | subject)"}
+  arousal: {<<: *as_published, table: ratings, formula: "arousal ~ inequity * context + (1 + inequity:context | subject)"}
+  responsibility: {<<: *as_published, table: ratings, formula: "responsibility ~ inequity * context + (1 + inequity:context | subject)"}
+  fairness: {<<: *as_published, table: ratings, formula: "fairness ~ inequity * context + (1 + inequity:context | subject)"}
 
 task: {options: [0, 2, 4, 6], endowment: 6, impact: 2}
 models:
@@ -105,7 +108,7 @@ imaging:
   regions:
     a_priori: {preset: feng2023}
   # As in SPM, each table covers one direction. A group test with `direction: negative` gives the other.
-  inference: {cluster_p: 0.001, alpha: 0.05, method: random_field, direction: positive}
+  inference: {cluster_p: 0.001, alpha: 0.05, method: random_field, direction: positive, min_coverage: 1}
 
 figures:
   labels:

@@ -1,21 +1,23 @@
 # Linear and logistic mixed models.
-from latentbold.links import with_participants
+from latentbold.links import available, with_participants
 from latentbold.mixed.data import design_of
-from latentbold.links import available
+from latentbold.mixed.outcome import proportion_note
 
 MIXED_TABLES = ("tests", "estimates", "slopes", "random", "means", "subjects", "fit")
 
 
-def check_mixed_model(model):
+def check_mixed_model(name, model):
     if (rows := table_to_check(model.table)) is not None:
         rows = with_participants(rows, TABLES.participants)
         if available(model.expressions(), rows.columns, study.models):
-            design_of(model, rows)
+            design = design_of(model, rows)
+            if design.is_proportion:
+                print(f"Note: mixed_models.{name}: {proportion_note(design.formula.outcome_label)}", file=sys.stderr)
 
 
 for _name, _model in study.mixed_models.items():
     with mistakes_in(f"mixed_models.{_name}"):
-        check_mixed_model(_model)
+        check_mixed_model(_name, _model)
     BEHAVIOR += [RESULTS / f"mixed/{_name}/{table}.tsv" for table in MIXED_TABLES]
 
 

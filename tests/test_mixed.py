@@ -4,34 +4,18 @@ import pytest
 import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
+from mixed_studies import fit, study
 from scipy import optimize, stats
 
 from latentbold.config.study import parse_study
 from latentbold.errors import InputError
-from latentbold.mixed.analysis import analyse
-from latentbold.mixed.design import build_design, model_matrix
+from latentbold.mixed.design import build_design
 from latentbold.mixed.formula import parse_formula, term_label
 from latentbold.mixed.linear import LinearModel
 from latentbold.mixed.logistic import LogisticModel
+from latentbold.mixed.matrix import model_matrix
 from latentbold.report.mixed import sections
 from latentbold.results import read_result
-
-
-def fit(formula, table, **options):
-    return analyse(build_design(parse_formula(formula), table, **options))
-
-
-def study(seed=0, people=12, items=6):
-    """A balanced design, with participants crossed with items."""
-    rng = np.random.default_rng(seed)
-    index = pd.MultiIndex.from_product([range(people), range(items), ["p", "q"]], names=["subject", "item", "a"])
-    table = index.to_frame(index=False)
-    table["x"], table["z"] = rng.normal(3, 1, (2, len(table)))
-    table["b"] = np.array(["u", "v", "w"])[table["item"] % 3]
-    own = rng.normal(size=(people, 3))[table["subject"]]
-    table["y"] = own[:, 0] + (0.5 + 0.5 * own[:, 1]) * (table["x"] - 3) + (0.4 + own[:, 2]) * (table["a"] == "q")
-    table["y"] += rng.normal(0, 0.5, items)[table["item"]] + rng.normal(0, 0.7, len(table))
-    return table.assign(hit=(table["y"] + rng.logistic(size=len(table)) > 0).astype(int))
 
 
 @pytest.fixture(scope="module")
@@ -134,7 +118,7 @@ def test_too_many_crossed_effects_are_refused():
 @pytest.mark.parametrize("random", ["(1 + inequity:context | subject)", "(1 + inequity * context | subject)"])
 def test_feng_reaches_the_optimum(feng, shared, random):
     reference = pd.read_csv(shared / "reference/feng2023/mixed_tests.tsv", sep="\t").query("random == @random")
-    tables = fit(f"choice ~ inequity * context + {random}", feng)
+    tables = fit(f"choice ~ inequity * context + {random}", feng, coding="treatment")
     assert list(tables["tests"]["term"]) == list(reference["term"])
     np.testing.assert_allclose(tables["tests"]["chisq"], reference["chisq"], atol=1e-3)
     np.testing.assert_allclose(tables["tests"]["p"], reference["p"], rtol=1e-3)
@@ -163,7 +147,7 @@ def test_feng_reaches_the_optimum(feng, shared, random):
     ],
 )
 def test_crossed_and_nested_terms_match_lmer(feng, random, loglik, estimate, se, spread):
-    tables = fit(f"choice ~ inequity * context + {random}", feng)
+    tables = fit(f"choice ~ inequity * context + {random}", feng, coding="treatment")
     assert tables["fit"]["loglik"][0] == pytest.approx(loglik, abs=1e-3)
     np.testing.assert_allclose(tables["estimates"][["estimate", "se"]].T, [estimate, se], atol=1e-5)
     np.testing.assert_allclose(tables["random"]["estimate"], spread, atol=1e-4)
@@ -199,7 +183,8 @@ def test_crossed_and_nested_terms_match_lmer(feng, random, loglik, estimate, se,
 )
 def test_cutler_matches_glmer(shared, formula, loglik, chisq, estimate, se):
     raw = pd.read_csv(shared / "data/cutler2021/Task_data_trial_by_trial.csv").query("ID != 201")
-    tables = fit(formula, raw.rename(columns={"ID": "subject"}).astype({"agent": "category", "group": "category"}))
+    table = raw.rename(columns={"ID": "subject"}).astype({"agent": "category", "group": "category"})
+    tables = fit(formula, table, coding="treatment")
     assert tables["fit"]["loglik"][0] == pytest.approx(loglik, abs=1e-3)
     np.testing.assert_allclose(tables["tests"]["chisq"], chisq, atol=2e-3)
     np.testing.assert_allclose(tables["estimates"]["estimate"], estimate, atol=1e-3)
@@ -220,7 +205,7 @@ def test_reml_matches_statsmodels():
     table = study(people=30).sample(frac=0.8, random_state=0)
     peer = smf.mixedlm("y ~ a * x", table, groups="subject", re_formula="~x").fit(method="nm", maxiter=2000)
     assert peer.converged
-    tables = fit("y ~ a * x + (x | subject)", table)
+    tables = fit("y ~ a * x + (x | subject)", table, coding="treatment")
     np.testing.assert_allclose(tables["estimates"]["estimate"], peer.fe_params, atol=1e-4)
     sds = tables["random"].query("statistic == 'sd'")["estimate"]
     np.testing.assert_allclose(sds**2, [*np.diag(peer.cov_re), peer.scale], rtol=1e-3)
@@ -232,7 +217,7 @@ def test_a_balanced_design_gives_the_paired_t_test(spread):
     table = study(people=15).assign(y=lambda t: t["y"] + spread * np.sin(t["subject"]))
     means = table.pivot_table("y", "subject", "a")
     paired = stats.ttest_rel(means["q"], means["p"])
-    row = fit("y ~ a + (a | subject)", table)["estimates"].iloc[1]
+    row = fit("y ~ a + (a | subject)", table, test="auto")["estimates"].iloc[1]
     expected = [paired.statistic, 14, paired.pvalue, *paired.confidence_interval()]
     np.testing.assert_allclose(row[["statistic", "df", "p", "ci_low", "ci_high"]].astype(float), expected, rtol=1e-3)
 
@@ -248,7 +233,7 @@ def test_slopes_are_those_of_the_nested_formula_in_any_coding():
 
 def test_sum_coding_and_centring_give_average_effects():
     table = study()
-    plain = fit("y ~ x * a + (1 | subject)", table)
+    plain = fit("y ~ x * a + (1 | subject)", table, coding="treatment")
     coded = fit("y ~ x * a + (1 | subject)", table, coding="sum", center=True)
     _, x, a, both = plain["estimates"]["estimate"]
     expected = [x + both / 2, -(a + both * table["x"].mean()) / 2, -both / 2]
@@ -301,10 +286,10 @@ def test_linear_deviance_and_gradient_match_the_dense_normal(seed, random):
 @given(st.integers(0, 1000), STRUCTURES)
 def test_logistic_gradient_matches_differences(seed, random):
     design = build_design(parse_formula(f"hit ~ x + a + {random}"), study(seed, people=5))
-    model = LogisticModel(design.fixed.values, design.outcome, design.blocks)
+    model = LogisticModel(design.fixed.values, design.outcome, design.blocks, design.trials)
     point, direction = np.random.default_rng(seed).normal(size=(2, len(model.layout.identity) + 3))
-    high, low = (model._objective(model._fixed, point + step * direction)[0] for step in (1e-4, -1e-4))
-    assert model._objective(model._fixed, point)[1] @ direction == pytest.approx((high - low) / 2e-4, abs=1e-2)
+    high, low = (model._objective(model.fixed, point + step * direction)[0] for step in (1e-4, -1e-4))
+    assert model._objective(model.fixed, point)[1] @ direction == pytest.approx((high - low) / 2e-4, abs=1e-2)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -345,7 +330,8 @@ def test_workflow_fits_trials_traits_and_a_second_table(tmp_path, workflow):
     hits, rated = sections(parse_study(config))
     assert "A logistic model of hit = hit" in hits.notes[0]
     assert "all rows of 11" in hits.cautions[-1]
-    assert "treatment coding" in rated.findings[0]
+    assert "a (F(1, " in rated.findings[0]
+    assert "bootstrap p" in hits.findings[0]
     assert (tmp_path / "results/figures/mixed_rated.pdf").exists()
 
     config["mixed_models"]["hits"] = "hit ~ a + agge + (1 | subject)"

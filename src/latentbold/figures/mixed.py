@@ -13,6 +13,7 @@ from latentbold.figures.style import GREY, INK, MARKERS, PALE, Style, without_un
 
 # In a logistic model this is not the mean over participants, so it need not pass through the observed means.
 FIT = "Fit for a typical participant, with 95% CI"
+STAR = "\N{NO-BREAK SPACE}*"
 
 
 def mixed(
@@ -28,11 +29,17 @@ def mixed(
     logistic, outcome = about["family"] == "binomial", style.term(about["outcome"])
     left, right = sheet.row(1, 1, height=19)
     colors = _means(left, style, means, subjects)
-    left.set_ylabel(f"P({without_unit(outcome)} = {style.label(about['success'])})" if logistic else outcome)
+    if about["counts"]:
+        left.set_ylabel(f"Proportion of {without_unit(style.term(about['success']))}")
+    else:
+        left.set_ylabel(f"P({without_unit(outcome)} = {style.label(about['success'])})" if logistic else outcome)
     sheet.legend(left, right)
 
     effects = estimates[(estimates["term"] != "(Intercept)") | (len(estimates) == 1)]
-    names = [without_unit(style.term(term)) for term in effects["term"]]
+    stars = np.where(effects["term_significant"], STAR, "")
+    names = [without_unit(style.term(term)) + star for term, star in zip(effects["term"], stars, strict=True)]
+    if effects["term_significant"].any():
+        right.key("* The term's test has p < .05", linestyle="")
     for slope in slopes.itertuples():
         levels = re.findall(r"\[(.*?)\]", slope.level)
         names.append(", ".join([f"Slope of {without_unit(style.term(slope.term))}", *map(style.label, levels)]))
@@ -42,8 +49,13 @@ def mixed(
     forest(right, names, pd.DataFrame([*effects[interval].to_numpy(), *slopes[interval].to_numpy()]), shades)
     right.axvline(0, **GUIDE)
     right.set_xlabel(f"Effect on {'the log odds' if logistic else outcome}")
-    right.set_title(f"Fixed effects with 95% CI\n({about['coding']} coding)")
-    right.record("fixed effect", effects, "term estimate ci_low ci_high")
+    title = "Fixed effects with 95% CI"
+    if pd.notna(about["held"]):
+        title += "\n(not averaged)"
+    elif about[["over_levels", "at_mean"]].notna().any():
+        title += "\n(average effects)"
+    right.set_title(title)
+    right.record("fixed effect", effects, "term estimate ci_low ci_high term_significant")
     right.record("slope", slopes, "term level estimate ci_low ci_high")
 
 

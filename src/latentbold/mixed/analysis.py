@@ -1,89 +1,129 @@
 """Fit a design and its reduced models, and lay the results out as tables."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from latentbold.mixed.design import Design, is_factor
-from latentbold.mixed.formula import Term, term_label
+from latentbold.config.mixed import SAMPLES, Test
+from latentbold.mixed.design import Design
+from latentbold.mixed.few_groups import SmallGroup, small_groups, t_reference
+from latentbold.mixed.formula import term_label
 from latentbold.mixed.linear import LinearModel
 from latentbold.mixed.logistic import LogisticModel
-from latentbold.mixed.marginal import mean_contrast, slope_contrasts
-from latentbold.mixed.optimum import AGREEMENT, Estimates, Optimum
+from latentbold.mixed.marginal import Effects
+from latentbold.mixed.matrix import is_factor
+from latentbold.mixed.optimum import Estimates
+from latentbold.mixed.terms import Model, Progress, deciding_test, fit_with_and_without, term_tests
 
-Model = LinearModel | LogisticModel
-Progress = Callable[[list[Term]], Iterable[Term]]
 MAX_POINTS = 12
 
 
-def analyse(design: Design, progress: Progress = iter) -> dict[str, pd.DataFrame]:
+def analyse(
+    design: Design,
+    progress: Progress = iter,
+    test: Test = "auto",
+    samples: int = SAMPLES,
+    rng: np.random.Generator | int = 0,
+) -> dict[str, pd.DataFrame]:
     """The tables `tests`, `estimates`, `slopes`, `random`, `means`, `subjects` and `fit`."""
-    model = (LinearModel if design.success is None else LogisticModel)(
-        design.fixed.values, design.outcome, design.blocks
-    )
-    full, tests = likelihood_ratio_tests(model, design.fixed.terms, progress)
-    estimates = model.estimates(full)
-    slopes = list(slope_contrasts(design))
-    predictors = list(map(str, design.formula.predictors))
-    factors = [name for name in predictors if is_factor(design.frame[name])]
-    fit = {
-        "family": "gaussian" if design.success is None else "binomial",
-        "outcome": str(design.formula.response),
-        "success": design.success,
-        "coding": design.coding,
-        "centred": bool(design.centres),
-        "factors": ", ".join(f"{name} ({', '.join(design.frame[name].cat.categories)})" for name in factors) or None,
-        "numbers": ", ".join(name for name in predictors if name not in factors) or None,
-        "rows": len(design.outcome),
-        "incomplete": design.incomplete,
-        "left_out": ", ".join(design.left_out) or None,
-        "loglik": -full.deviance / 2,
+    effects, method, few = Effects(design), deciding_test(design, test), small_groups(design)
+    model: Model
+    if design.success is None:
+        model = LinearModel(effects.columns, design.outcome, design.blocks)
+    else:
+        model = LogisticModel(effects.columns, design.outcome, design.blocks, design.trials)
+    fits = fit_with_and_without(model, design.fixed.terms, progress)
+    estimates = model.estimates(fits.full)
+    generator = np.random.default_rng(rng)
+    tests = term_tests(model, fits, estimates, effects.hypotheses(), method, samples, generator, progress)
+
+    wald = partial(_wald, estimates, few if method == "bootstrap" else [])
+    slopes = list(effects.slopes())
+    slope_contrasts = np.reshape([row[2] for row in slopes], (-1, len(estimates.beta)))
+    fit = _description(design) | {
+        "loglik": model.log_constant - fits.full.deviance / 2,
         "singular": model.layout.is_singular(estimates.theta),
+        "test": method,
+        "few_groups": ", ".join(f"{group.levels} levels of {group.name}" for group in few) or None,
+        "omitted_interactions": " + ".join(term for group in few for term in group.omitted) or None,
     }
     return {
         "tests": tests,
-        "estimates": _wald(estimates, np.eye(len(estimates.beta))).pipe(_labelled, term=design.fixed.names),
-        "slopes": _wald(estimates, np.reshape([row[2] for row in slopes], (-1, len(estimates.beta)))).pipe(
-            _labelled, term=[row[0] for row in slopes], level=[row[1] for row in slopes]
-        ),
+        "estimates": _coefficients(design, wald(np.eye(len(estimates.beta))), tests),
+        "slopes": _labelled(wald(slope_contrasts), term=[row[0] for row in slopes], level=[row[1] for row in slopes]),
         "random": _random_effects(design, model, estimates),
-        **_means(design, estimates),
+        **_means(design, effects, wald),
         "fit": pd.DataFrame([fit]),
     }
 
 
-def likelihood_ratio_tests(model: Model, owners: list[Term], progress: Progress) -> tuple[Optimum, pd.DataFrame]:
-    """The full ML fit, and its comparison with a fit that lacks each term's columns."""
-    everything, k = np.arange(len(owners)), len(model.layout.identity)
-    full = model.fit(everything)
-    reduced = {
-        term: model.fit(np.flatnonzero([owner != term for owner in owners]), [full.point[:k]])
-        for term in progress([term for term in dict.fromkeys(owners) if term])
+def _description(design: Design) -> dict[str, object]:
+    """What was fitted, for the report to state."""
+    formula, frame = design.formula, design.frame
+    levels = {str(v): frame[str(v)].cat.categories for v in formula.predictors if is_factor(frame[str(v)])}
+    numbers = [str(variable) for variable in formula.predictors if str(variable) not in levels]
+    scaled = [str(variable) for variable in formula.predictors if variable.function == "scale"]
+    # Where the predictors of interactions stand when a lower-order term is tested.
+    over_levels, at_mean, held = [], [], []
+    for name in formula.interacting:
+        if name not in levels and (name in design.averaged or name in design.centres or name in scaled):
+            at_mean.append(name)
+        elif name in levels and (name in design.averaged or design.coding == "sum"):
+            over_levels.append(name)
+        else:
+            held.append(f"{name} = {levels[name][0] if name in levels else 0}")
+    lists = {
+        "factors": [f"{name} ({', '.join(own)})" for name, own in levels.items()],
+        "numbers": numbers,
+        "standardised": scaled,
+        "over_levels": over_levels,
+        "at_mean": at_mean,
+        "held": held,
+        "left_out": design.left_out,
     }
-    if better := [fit.point[:k] for fit in reduced.values() if fit.deviance < full.deviance - AGREEMENT]:
-        full = model.fit(everything, better)
-    # A difference can now be negative only by rounding.
-    chisq = np.maximum([fit.deviance - full.deviance for fit in reduced.values()], 0)
-    df = np.array([owners.count(term) for term in reduced], dtype=int)
-    return full, pd.DataFrame(
-        {"term": list(map(term_label, reduced)), "chisq": chisq, "df": df, "p": special.chdtrc(df, chisq)}
-    )
+    return {
+        "family": "gaussian" if design.success is None else "binomial",
+        "outcome": formula.outcome_label,
+        "success": design.success,
+        "counts": formula.failures is not None,
+        "proportion": design.is_proportion,
+        "coding": "simple" if design.coding == "treatment" and over_levels else design.coding,
+        "centred": bool(design.centres),
+        **{key: ", ".join(names) or None for key, names in lists.items()},
+        "rows": len(design.outcome),
+        "trials": int(design.trials.sum()),
+        "incomplete": design.incomplete,
+    }
 
 
 def _labelled(table: pd.DataFrame, **labels: object) -> pd.DataFrame:
     return pd.concat([pd.DataFrame(labels), table], axis=1)
 
 
-def _wald(estimates: Estimates, contrasts: np.ndarray) -> pd.DataFrame:
+def _wald(estimates: Estimates, few: list[SmallGroup], contrasts: np.ndarray) -> pd.DataFrame:
     value = contrasts @ estimates.beta
     se = np.sqrt(((contrasts @ estimates.covariance) * contrasts).sum(axis=1))
     with np.errstate(invalid="ignore"):  # A model without an intercept has a mean of exactly zero somewhere.
-        df, statistic = estimates.degrees_of_freedom(contrasts), value / se
-    margin = special.stdtrit(df, 0.975) * se
+        df, widening = t_reference(few, contrasts) if few else (estimates.degrees_of_freedom(contrasts), 1.0)
+        statistic = value / (widening * se)
+    margin = special.stdtrit(df, 0.975) * widening * se
     columns = {"estimate": value, "se": se, "ci_low": value - margin, "ci_high": value + margin}
     return pd.DataFrame(columns | {"statistic": statistic, "df": df, "p": 2 * special.stdtr(df, -np.abs(statistic))})
+
+
+def _coefficients(design: Design, wald: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    """A coefficient that is a whole term takes that term's p, so that no effect has two."""
+    owners = list(map(term_label, design.fixed.terms))
+    of_term = tests.set_index("term").reindex(owners).reset_index(drop=True)
+    decided = {
+        "p": wald["p"].mask(of_term["df"] == 1, of_term["p"].astype(float)),
+        "p_wald": wald["p"],
+        "term_significant": of_term["significant"].eq(True),
+    }
+    return _labelled(wald.assign(**decided), term=design.fixed.names)
 
 
 def _random_effects(design: Design, model: Model, estimates: Estimates) -> pd.DataFrame:
@@ -104,27 +144,38 @@ def _random_effects(design: Design, model: Model, estimates: Estimates) -> pd.Da
     return pd.DataFrame(rows, columns=["group", "levels", "statistic", "term", "other_term", "estimate"])
 
 
-def _means(design: Design, estimates: Estimates) -> dict[str, pd.DataFrame]:
+def _means(design: Design, effects: Effects, wald: Callable[[np.ndarray], pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """Means along the first predictor, a number if there is one, by the levels of a factor: overall and by person."""
     frame = design.frame
-    names = list(dict.fromkeys(str(variable) for term in design.formula.fixed for variable in term))
-    x = min(names, key=lambda name: is_factor(frame[name]), default=None)
-    by = next((name for name in names if name != x and is_factor(frame[name])), None)
+    variables = {str(variable): variable for term in design.formula.fixed for variable in term}
+    x = min(variables, key=lambda name: is_factor(frame[name]), default=None)
+    by = next((name for name in variables if name != x and is_factor(frame[name])), None)
     points = pd.DataFrame({"x": frame[x] if x else "all", "level": frame[by] if by else "all"}, index=frame.index)
-    if x and not is_factor(points.x) and points.x.nunique() > MAX_POINTS:
+    continuous = bool(x) and not is_factor(points.x)
+    if continuous and points.x.nunique() > MAX_POINTS:
         bins = np.ceil(points.x.rank(pct=True) * MAX_POINTS)
         points["x"] = points.x.groupby(bins).transform("mean")
-    points = points.assign(observed=design.outcome, subject=frame.get("subject"))
-    means, subjects = (
-        points.groupby([*who, "level", "x"], observed=True)["observed"].mean().reset_index()
-        for who in ([], ["subject"])
-    )
-    cells = [{x or "": value, by or "": level} for value, level in zip(means.x, means.level, strict=True)]
-    fitted = _wald(estimates, np.array([mean_contrast(design, cell) for cell in cells]))
-    fitted = fitted[["estimate", "ci_low", "ci_high"]].rename(columns={"estimate": "fitted"})
+    points = points.assign(total=design.outcome, trials=design.trials, subject=frame.get("subject"))
+    means, subjects = _observed(points, ["level", "x"]), _observed(points, ["subject", "level", "x"])
+
+    # Other functions of the same column, such as its square, move along with it.
+    relatives = {
+        name: frame[name].groupby(points.x).mean()
+        for name, variable in variables.items()
+        if x and continuous and name != x and not is_factor(frame[name]) and variable.columns == variables[x].columns
+    }
+    contrasts = []
+    for value, level in zip(means.x, means.level, strict=True):
+        cell = {name: own for name, own in ((x, value), (by, level)) if name}
+        contrasts.append(effects.mean(cell | {name: own[value] for name, own in relatives.items()}))
+    fitted = wald(np.array(contrasts))[["estimate", "ci_low", "ci_high"]].rename(columns={"estimate": "fitted"})
     if x in design.centres:
         means["x"] += design.centres[x]
         subjects["x"] += design.centres[x]
     means = means.join(fitted if design.success is None else special.expit(fitted))
-    means = means.assign(predictor=x or "", continuous=bool(x) and not is_factor(points.x), factor=by)
-    return {"means": means, "subjects": subjects}
+    return {"means": means.assign(predictor=x or "", continuous=continuous, factor=by), "subjects": subjects}
+
+
+def _observed(points: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    sums = points.groupby(keys, observed=True)[["total", "trials"]].sum()
+    return (sums["total"] / sums["trials"]).reset_index(name="observed")

@@ -1,6 +1,5 @@
-"""Turn a formula and a table into design matrices, coded as R codes them."""
+"""Turn a formula and a table into a design that the data can estimate."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,18 +9,14 @@ from latentbold import expressions
 from latentbold.config.mixed import Coding, Family
 from latentbold.errors import InputError, listing
 from latentbold.mixed.blocks import RandomBlock, choose_cluster
-from latentbold.mixed.formula import Formula, Term, Variable, term_label
-from latentbold.tables.columns import factor, find_column, numbers
+from latentbold.mixed.formula import Formula, RandomTerm, Variable, term_label
+from latentbold.mixed.matrix import Matrix, is_factor, model_matrix
+from latentbold.mixed.outcome import MAX_CODES, Outcome, counted_outcome, looks_like_proportion, single_outcome
+from latentbold.mixed.separation import require_overlap
+from latentbold.tables.columns import bad_cell, factor, find_column, lookup, numbers
 
-MAX_FIXED = 200
 MAX_RANDOM = 12
-
-
-@dataclass(frozen=True)
-class Matrix:
-    values: np.ndarray
-    names: list[str]
-    terms: list[Term]  # of each column
+LABELLING = ("factor", "as.factor")
 
 
 @dataclass(frozen=True)
@@ -29,84 +24,76 @@ class Design:
     formula: Formula
     coding: Coding
     frame: pd.DataFrame  # the complete rows; a float or categorical column per variable
-    outcome: np.ndarray
-    success: str | None  # the outcome that a logistic model counts as 1; None for a linear model
+    outcome: np.ndarray  # in a logistic model, each row's number of successes
+    trials: np.ndarray  # how many trials each row stands for
+    success: str | None  # what a logistic model counts; None for a linear model
     fixed: Matrix
     random: list[Matrix]
     blocks: list[RandomBlock]
     incomplete: int  # rows left out
     left_out: list[str]  # participants with no complete row
     centres: dict[str, float]  # what was subtracted from each numeric predictor
-
-
-def is_factor(values: pd.Series) -> bool:
-    return isinstance(values.dtype, pd.CategoricalDtype)
+    averaged: list[str]  # the predictors over which the other terms' effects are averaged, whatever their columns
+    is_proportion: bool  # whether a linear model was chosen for what looks like a proportion
 
 
 def _as_factor(values: pd.Series) -> pd.Series:
     return pd.Series(factor(values), index=values.index, name=values.name)
 
 
-def _variable(variable: Variable, table: pd.DataFrame, only_groups: bool) -> pd.Series:
-    values = expressions.evaluate(variable.expression, table)
-    if variable.function in ("factor", "as.factor") or only_groups:
-        return _as_factor(values)
+def _numeric(variable: Variable, values: pd.Series, table: pd.DataFrame, complete: np.ndarray) -> pd.Series:
+    """A variable's numbers in the complete rows, from its argument's values in all rows."""
     if values.dtype.kind not in "fiub":
-        # One stray word among numbers is a mistake in that cell, not a factor.
-        stray = not is_factor(values) and pd.to_numeric(values, errors="coerce").notna().mean() > 0.5
-        if variable.function in ("", "I") and (variable.argument == "subject" or not stray):
-            return _as_factor(values)
         values = numbers(table.assign(**{variable.argument: values}), variable.argument)
     values = values.astype(float)
     with np.errstate(all="ignore"):
-        if variable.function == "scale":
+        if variable.function == "scale":  # As in R, rows that lack another variable count too.
             values = (values - values.mean()) / values.std()
         elif variable.function in ("log", "sqrt"):
             values = (np.log if variable.function == "log" else np.sqrt)(values)
-    if (bad := ~np.isfinite(values)).any():
+    if (bad := complete & ~np.isfinite(values)).any():
         example = listing(f"{name} is {table.loc[bad, find_column(table, name)].iloc[0]}" for name in variable.columns)
         raise InputError(f"'{variable}' is not a finite number in {bad.sum()} rows, for example where {example}.")
-    return values
+    return values[complete]
 
 
-def _factor_columns(values: pd.Series, coding: Coding | None) -> tuple[np.ndarray, list[str]]:
-    """A factor's contrasts, or without a coding one indicator per level."""
-    levels = list(values.cat.categories)
-    columns = np.eye(len(levels))
-    if coding == "treatment":
-        columns, levels = columns[:, 1:], levels[1:]
-    elif coding == "sum":
-        columns, levels = columns[:, :-1] - columns[:, -1:], [f"{level} - mean" for level in levels[:-1]]
-    return columns[values.cat.codes.to_numpy()], [f"{values.name}[{level}]" for level in levels]
+def _variable(variable: Variable, formula: Formula, table: pd.DataFrame, complete: np.ndarray) -> pd.Series:
+    """A variable in the complete rows, as floats or as a factor."""
+    is_outcome = variable in formula.outcomes
+    is_label = variable.function in LABELLING or not (is_outcome or variable in formula.predictors)
+    bare = lookup(variable.argument.strip("`"), table.columns) if variable.function in ("", *LABELLING) else None
+    # Among labels, 12 beside 12b is no mistake.
+    everywhere = table[bare] if bare and is_label else expressions.evaluate(variable.expression, table)
+    values = everywhere[complete]
+    if is_label:
+        return _as_factor(values)
+    if variable.function not in ("", "I") or (is_outcome and formula.failures):
+        return _numeric(variable, everywhere, table, complete)
+    is_logical = values.dtype.kind == "b" or bare in table.attrs.get("logical", ())
+    if not is_outcome and (is_logical or expressions.is_condition(variable.expression)):
+        return _as_factor(values.astype(float).map({0: "FALSE", 1: "TRUE"}))
+    if values.dtype.kind not in "fiub":
+        # One stray word among numbers is a mistake in that cell, not a factor. A few codes of an outcome are listed.
+        are_labels = is_factor(values) or variable.argument == "subject"
+        are_codes = is_outcome and values.nunique() in range(3, MAX_CODES + 1)
+        if are_labels or are_codes or pd.to_numeric(values, errors="coerce").notna().mean() <= 0.5:
+            return _as_factor(values)
+    return _numeric(variable, everywhere.where(complete), table, complete)
 
 
-def model_matrix(terms: Sequence[Term], frame: pd.DataFrame, coding: Coding, limit: int = MAX_FIXED) -> Matrix:
-    """R's rule: a factor gets contrasts if the rest of its term lies within an earlier term, otherwise indicators."""
-    names: list[str] = []
-    parts, owners = [], []
-    has_constant = () in terms
-    for position, term in enumerate(terms):
-        values, labels = np.ones((len(frame), 1)), [""]
-        for variable in term:
-            column = frame[str(variable)]
-            width = len(column.cat.categories) - 1 if is_factor(column) else 1
-            if len(names) + len(labels) * width > limit:
-                raise InputError(
-                    f"With '{term_label(term)}' this part of the formula has more than {limit} columns. If "
-                    f"'{variable}' should be a number, declare its text codes under data.missing; else drop terms."
-                )
-            new, new_labels = column.to_numpy()[:, None], [str(variable)]
-            if is_factor(column):
-                rest = set(term) - {variable}
-                covered = has_constant and (not rest or any(rest <= set(earlier) for earlier in terms[:position]))
-                new, new_labels = _factor_columns(column, coding if covered else None)
-                has_constant = True
-            values = (new[:, :, None] * values[:, None, :]).reshape(len(frame), -1)
-            labels = [f"{old}:{label}" if old else label for label in new_labels for old in labels]
-        parts.append(values)
-        names += labels if term else [term_label(term)]
-        owners += [term] * len(labels)
-    return Matrix(np.hstack(parts), names, owners)
+def _complete_rows(formula: Formula, table: pd.DataFrame) -> np.ndarray:
+    complete = table[[find_column(table, name) for name in formula.columns]].notna().all(axis="columns").to_numpy()
+    if formula.failures:
+        counts = [expressions.numeric(variable.expression, table) for variable in formula.outcomes]
+        for variable, count in zip(formula.outcomes, counts, strict=True):
+            bad = complete & ((count < 0) | ((count - count.round()).abs() > 1e-6))
+            if bad.any():
+                problem = "is not a count. cbind() takes the whole numbers of successes and of failures."
+                raise bad_cell(table.assign(**{str(variable): count}), str(variable), bad, problem)
+        complete = complete & (counts[0] + counts[1] > 0).to_numpy()
+    if not complete.any():
+        raise InputError(f"No row has a value in all of {', '.join(formula.columns)}.")
+    return complete
 
 
 def _first_redundant(values: np.ndarray) -> int | None:
@@ -126,55 +113,86 @@ def _independent(matrix: Matrix, kind: str) -> Matrix:
     return matrix
 
 
-def _outcome(values: pd.Series, family: Family) -> tuple[np.ndarray, str | None]:
-    count = values.nunique()
-    if count == 2 and (family != "gaussian" or is_factor(values)):
-        if family == "gaussian":
-            raise InputError(f"The outcome '{values.name}' holds text. Use family: binomial, or code it as numbers.")
-        levels = factor(values)
-        return levels.codes.astype(float), levels.categories[1]
-    if family == "binomial" or is_factor(values):
-        shown = listing(factor(values).categories, 5)
+def is_constant_within(values: np.ndarray, groups: np.ndarray) -> bool:
+    of_group = np.empty(groups.max() + 1, dtype=values.dtype)
+    of_group[groups] = values
+    return bool((of_group[groups] == values).all())
+
+
+def _block(part: RandomTerm, matrix: Matrix, frame: pd.DataFrame, outcome: Outcome) -> RandomBlock:
+    groups = frame.groupby(list(map(str, part.group)), observed=True).ngroup().to_numpy()
+    group, levels = term_label(part.group), groups.max() + 1
+    effects = levels * len(matrix.names)
+    if effects > len(frame) - (outcome.success is None):
         raise InputError(
-            f"The outcome '{values.name}' has {count} distinct values ({shown}). A logistic model "
-            "needs exactly two, and a linear model needs numbers. Declare codes for no response under data.missing."
+            f"The {effects} random effects of '{group}' need more than these {len(frame)} rows. "
+            "Drop a random slope, or group by a column with more rows per level."
         )
-    return values.to_numpy(), None
+    shares = outcome.values / outcome.trials
+    if is_constant_within(shares, groups) and (outcome.success is None or np.isin(shares, (0, 1)).all()):
+        raise InputError(
+            f"The outcome never varies within a level of '{group}', so that random term separates its values "
+            "exactly. Drop the term, or analyse one row per level without a mixed model."
+        )
+    return RandomBlock(matrix.values, groups)
+
+
+def _averaged(formula: Formula, frame: pd.DataFrame, coding: Coding | None, center: bool | None) -> list[str]:
+    """The predictors in interactions, unless a setting says where they are held. Treatment coding is R's model."""
+    over_factors, over_numbers = coding is None, center is None and coding != "treatment"
+    return [name for name in formula.interacting if (over_factors if is_factor(frame[name]) else over_numbers)]
 
 
 def build_design(
-    formula: Formula, table: pd.DataFrame, coding: Coding = "treatment", center: bool = False, family: Family = "auto"
+    formula: Formula,
+    table: pd.DataFrame,
+    coding: Coding | None = None,
+    center: bool | None = None,
+    family: Family = "auto",
+    section: str = "data",
 ) -> Design:
-    """Code the complete rows of the table. Raises InputError for a model that these data cannot estimate."""
-    complete = table.dropna(subset=[find_column(table, name) for name in formula.columns])
-    if complete.empty:
-        raise InputError(f"No row has a value in all of {', '.join(formula.columns)}.")
-    measured = [formula.response, *formula.predictors]
-    frame = pd.DataFrame({str(v): _variable(v, complete, only_groups=v not in measured) for v in formula.variables})
-    for name in frame:
-        if frame[name].nunique() < 2:
-            raise InputError(f"'{name}' has only one value, '{frame[name].iloc[0]}'. Drop it from the formula.")
+    """Code the complete rows of the table. Raises InputError for a model that these data cannot estimate.
+
+    `section` is the part of the config that reads the table, for the messages.
+    """
+    complete = _complete_rows(formula, table)
+    frame = pd.DataFrame({str(v): _variable(v, formula, table, complete) for v in formula.variables})
+    for variable in formula.variables:
+        values = frame[str(variable)]
+        if values.nunique() < 2 and not (formula.failures and variable in formula.outcomes):
+            raise InputError(f"'{variable}' has only one value, '{values.iloc[0]}'. Drop it from the formula.")
+    if formula.failures:
+        successes, failures = (frame[str(variable)].round() for variable in formula.outcomes)
+        outcome = counted_outcome(successes, failures, formula.response.argument)
+    else:
+        outcome = single_outcome(frame[str(formula.response)], formula.response, family, section)
     numeric = [name for name in map(str, formula.predictors) if not is_factor(frame[name])]
-    centres = {name: float(frame[name].mean()) for name in numeric if center}
+    centres = {name: float(np.average(frame[name], weights=outcome.trials)) for name in numeric if center}
     frame = frame.assign(**{name: frame[name] - centre for name, centre in centres.items()})
 
-    outcome, success = _outcome(frame[str(formula.response)], family)
-    fixed = _independent(model_matrix(formula.fixed, frame, coding), "fixed")
-    if _first_redundant(np.column_stack([fixed.values, outcome])) is not None:
+    contrasts = coding or "treatment"
+    fixed = _independent(model_matrix(formula.fixed, frame, contrasts), "fixed")
+    if outcome.success is not None:
+        require_overlap(fixed, outcome, frame, formula.outcome_label)
+    elif _first_redundant(np.column_stack([fixed.values, outcome.values])) is not None:
         raise InputError(f"The fixed effects determine '{formula.response}' exactly, so nothing is left to model.")
-    random = [_independent(model_matrix(part.terms, frame, coding, MAX_RANDOM), "random") for part in formula.random]
-    blocks = []
-    for part, matrix in zip(formula.random, random, strict=True):
-        groups = frame.groupby(list(map(str, part.group)), observed=True).ngroup().to_numpy()
-        effects = (groups.max() + 1) * len(matrix.names)
-        if effects > len(frame) - (success is None):
-            raise InputError(
-                f"The {effects} random effects of '{term_label(part.group)}' need more than these {len(frame)} rows. "
-                "Drop a random slope, or group by a column with more rows per level."
-            )
-        blocks.append(RandomBlock(matrix.values, groups))
+    random = [_independent(model_matrix(part.terms, frame, contrasts, MAX_RANDOM), "random") for part in formula.random]
+    blocks = [_block(part, matrix, frame, outcome) for part, matrix in zip(formula.random, random, strict=True)]
     choose_cluster(blocks)
-    kept = set(complete["subject"].unique())
-    left_out = [str(subject) for subject in table["subject"].unique() if subject not in kept]
-    incomplete = len(table) - len(frame)
-    return Design(formula, coding, frame, outcome, success, fixed, random, blocks, incomplete, left_out, centres)
+    kept = set(table["subject"][complete].unique())
+    return Design(
+        formula=formula,
+        coding=contrasts,
+        frame=frame,
+        outcome=outcome.values,
+        trials=outcome.trials,
+        success=outcome.success,
+        fixed=fixed,
+        random=random,
+        blocks=blocks,
+        incomplete=len(table) - len(frame),
+        left_out=[str(subject) for subject in table["subject"].unique() if subject not in kept],
+        centres=centres,
+        averaged=_averaged(formula, frame, coding, center),
+        is_proportion=family == "auto" and outcome.success is None and looks_like_proportion(outcome.values),
+    )

@@ -11,7 +11,8 @@ FUNCTIONS = ("factor", "as.factor", "scale", "log", "sqrt", "I")
 MAX_TERMS = 128
 MAX_BRACKETS = 50
 _NAME = r"[^\W\d][\w.]*(?:\[[^\]]*\])?"
-_TOKEN = re.compile(rf"`[^`]+`|{_NAME}|\d+(?:\.\d+)?|\|\||\*\*|\S")
+_COLUMN = rf"`[^`]+`|{_NAME}"
+_TOKEN = re.compile(rf"""{_COLUMN}|'[^']*'|"[^"]*"|\d+(?:\.\d+)?|\|\||\*\*|\S""")
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,20 @@ class Formula:
     response: Variable
     fixed: tuple[Term, ...]
     random: tuple[RandomTerm, ...]
+    failures: Variable | None = None  # in `cbind(response, failures)`
+
+    @property
+    def outcomes(self) -> list[Variable]:
+        return [self.response, self.failures] if self.failures else [self.response]
+
+    @property
+    def outcome_label(self) -> str:
+        return f"cbind({self.response.argument}, {self.failures.argument})" if self.failures else str(self.response)
+
+    @property
+    def interacting(self) -> list[str]:
+        """The predictors in fixed interactions."""
+        return list(dict.fromkeys(str(variable) for term in self.fixed if len(term) > 1 for variable in term))
 
     @property
     def predictors(self) -> list[Variable]:
@@ -63,7 +78,7 @@ class Formula:
     @property
     def variables(self) -> list[Variable]:
         groups = [variable for part in self.random for variable in part.group]
-        return list(dict.fromkeys([self.response, *self.predictors, *groups]))
+        return list(dict.fromkeys([*self.outcomes, *self.predictors, *groups]))
 
     @property
     def expressions(self) -> list[str]:
@@ -88,6 +103,9 @@ class _Parser:
         self.position = 0
         self.random: list[RandomTerm] = []
         self.seen: list[Variable] = []
+        # As in R, a 0 or 1 sets the intercept from within any brackets, and the last one counts.
+        self.intercept = True
+        self.adding = True
 
     def error(self, problem: str) -> InputError:
         return InputError(f"In the formula '{self.text}': {problem}.")
@@ -113,18 +131,19 @@ class _Parser:
     def formula(self) -> Formula:
         if self.text.count("(") > MAX_BRACKETS:
             raise self.error(f"there are more than {MAX_BRACKETS} brackets")
-        response = self.variable()
+        response, failures = self.counts() if self.take("cbind") else (self.variable(), None)
         self.expect("~")
-        fixed = self.sum([()], top=True)
+        fixed = self.effects(top=True)
         if self.peek():
             raise self.unexpected("'+'")
         if not self.random:
             raise self.error("there is no random term; add one such as '+ (1 | subject)'")
         if not fixed:
             raise self.error("there is no fixed term, not even an intercept")
-        formula = Formula(response, self.ordered(fixed), tuple(self.random))
-        if response in formula.predictors:
-            raise self.error(f"'{response}' is both the outcome and a predictor")
+        formula = Formula(response, fixed, tuple(self.random), failures)
+        for outcome in formula.outcomes:
+            if outcome in formula.predictors:
+                raise self.error(f"'{outcome}' is both the outcome and a predictor")
         pairs = [(frozenset(term), frozenset(part.group)) for part in self.random for term in part.terms]
         if len(set(pairs)) < len(pairs):
             raise self.error("two random terms hold the same effect of one group; start the second with '0 +'")
@@ -145,15 +164,26 @@ class _Parser:
     def crossed(self, left: list[Term], right: list[Term]) -> list[Term]:
         return self.distinct([a + b for a, b in product(left, right)])
 
-    def sum(self, terms: list[Term], top: bool = False) -> list[Term]:
+    def effects(self, top: bool = False) -> tuple[Term, ...]:
+        """The fixed terms, or those before a bar, with their intercept."""
+        self.intercept = True
+        terms = self.sum(top)
+        return self.ordered([(), *terms] if self.intercept else terms)
+
+    def sum(self, top: bool = False) -> list[Term]:
+        terms: list[Term] = []
+        outer_adding = self.adding
         sign = self.take("+", "-") or "+"
         while sign:
             if top and sign == "+" and self.at_random_term():
                 self.random_term()
+            elif number := self.take("0", "1"):
+                self.intercept = (outer_adding == (sign == "+")) == (number == "1")
             else:
-                number = self.take("0", "1")
-                operand: list[Term] = [()] if number else self.product()
-                if (sign == "+") != (number == "0"):
+                self.adding = outer_adding == (sign == "+")
+                operand = self.product()
+                self.adding = outer_adding
+                if sign == "+":
                     terms = self.distinct(terms + operand)
                 else:
                     terms = [term for term in terms if set(term) not in map(set, operand)]
@@ -172,15 +202,15 @@ class _Parser:
 
     def random_term(self) -> None:
         self.expect("(")
-        outer, self.seen = self.seen, []
-        terms = self.ordered(self.sum([()]))
+        outer, self.seen = (self.seen, self.intercept), []
+        terms = self.effects()
         bar = self.take("|", "||")
         if not bar:
             raise self.unexpected("'|'")
-        groups = self.sum([])
+        groups = self.sum()
         self.expect(")")
-        self.seen = outer
-        if not terms or not groups or () in groups:
+        self.seen, self.intercept = outer
+        if not terms or not groups:
             raise self.error("a random term needs effects before its bar and a column after it")
         parts = [(term,) for term in terms] if bar == "||" else [terms]
         self.random += [RandomTerm(part, group) for group in groups for part in parts]
@@ -203,7 +233,7 @@ class _Parser:
 
     def power(self) -> list[Term]:
         if self.take("("):
-            base = self.sum([])
+            base = self.sum()
             if self.peek() in ("|", "||"):
                 raise self.error("a random term must stand alone, as in '+ (1 | subject)'")
             self.expect(")")
@@ -224,7 +254,7 @@ class _Parser:
 
     def variable(self) -> Variable:
         name = self.peek()
-        if not re.fullmatch(rf"`[^`]+`|{_NAME}", name):
+        if not re.fullmatch(_COLUMN, name):
             raise self.unexpected("a column name")
         self.position += 1
         if not self.take("("):
@@ -233,10 +263,28 @@ class _Parser:
             raise self.error(
                 f"'{name}()' is not supported; use {', '.join(FUNCTIONS)}, or compute a column under data.derived"
             )
-        start, depth = self.tokens[self.position - 1].end(), 1
-        while depth:
+        argument = self.argument()
+        if self.peek() == ",":
+            raise self.error(f"'{name}()' takes one argument here; compute a column under data.derived instead")
+        self.expect(")")
+        return Variable(argument, name)
+
+    def argument(self) -> str:
+        """The text up to the next comma or closing bracket of this call."""
+        start, depth = self.tokens[self.position - 1].end(), 0
+        while depth or self.peek() not in (",", ")"):
             if not self.peek():
                 raise self.unexpected("')'")
-            depth += (self.peek() == "(") - (self.peek() == ")")
+            depth += (self.peek() in ("(", "[")) - (self.peek() in (")", "]"))
             self.position += 1
-        return Variable(self.text[start : self.tokens[self.position - 1].start()].strip(), name)
+        return self.text[start : self.tokens[self.position].start()].strip()
+
+    def counts(self) -> tuple[Variable, Variable]:
+        """The successes and failures of `cbind`, each a column or an expression."""
+        arguments = []
+        for opening in "(,":
+            self.expect(opening)
+            text = self.argument()
+            arguments.append(Variable(text.strip("`")) if re.fullmatch(_COLUMN, text) else Variable(text, "I"))
+        self.expect(")")
+        return arguments[0], arguments[1]

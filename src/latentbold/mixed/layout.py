@@ -28,6 +28,7 @@ class Layout:
         self.rows, self.columns = np.nonzero(linalg.block_diag(*(np.ones_like(w) for w in self.whiteners)))
         self.identity = (self.rows == self.columns).astype(float)
 
+        self.spans: list[tuple[bool, slice]] = []  # whether each term is local, and its place among such effects
         positions, cells, free, first = [], [], {True: 0, False: self.local}, 0
         for block in blocks:
             slots = slots_within(block.groups, self.cluster)
@@ -39,6 +40,8 @@ class Layout:
                 cells.append(np.stack([starts + row, starts + column, np.full_like(starts, entry)]))
             first += width**2
             free[is_local] = starts[-1] + width
+            offset = 0 if is_local else self.local
+            self.spans.append((is_local, slice(starts[0] - offset, free[is_local] - offset)))
         self._cells = np.hstack(cells)
         # `position` counts within one cluster's local effects and then the shared ones; `index` counts all effects.
         self.position = np.hstack(positions)
@@ -51,6 +54,12 @@ class Layout:
         factor = np.zeros((self.values.shape[1],) * 2)
         factor[self.rows, self.columns] = theta
         return factor
+
+    def term_factors(self, thetas: np.ndarray) -> list[np.ndarray]:
+        """Each term's factor for several rows of theta: rows x effects x effects."""
+        widths = [len(w) for w in self.whiteners]
+        terms = np.hsplit(thetas, np.cumsum(np.square(widths))[:-1])
+        return [term.reshape(-1, width, width) for term, width in zip(terms, widths, strict=True)]
 
     def expand(self, theta: np.ndarray) -> np.ndarray:
         """The factor of one cluster's local effects and all shared effects."""
@@ -82,9 +91,10 @@ class Layout:
         end = self.clusters * self.local
         return stacked[:end].reshape(self.clusters, self.local, -1), stacked[end:]
 
-    def cross_products(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """left' right for two sets of row values, as all effects x compact effects."""
+    def cross_products(self) -> np.ndarray:
+        """The cross-products of the effects' columns, as all effects x compact effects."""
+        values = self.values
         # Summing per cluster against a dense matrix is several times faster when no effect has a second position.
-        if self.local + self.shared == right.shape[1]:
-            return self.matrix(left).T @ right
-        return (self.matrix(left).T @ self.matrix(right, compact=True)).toarray()
+        if self.local + self.shared == values.shape[1]:
+            return self.matrix(values).T @ values
+        return (self.matrix(values).T @ self.matrix(values, compact=True)).toarray()

@@ -25,11 +25,13 @@ class _Moments:
 
 
 class LinearModel:
+    log_constant = 0.0  # The deviance is minus twice the whole log-likelihood.
+
     def __init__(self, fixed: np.ndarray, outcome: np.ndarray, blocks: Sequence[RandomBlock]) -> None:
         self.layout = layout = Layout(blocks)
         self.n = len(outcome)
         basis, self._triangle = np.linalg.qr(np.column_stack([fixed, outcome]))
-        self._random = layout.cross_products(layout.values, layout.values)
+        self._random = layout.cross_products()
         self._mixed = layout.matrix(layout.values).T @ basis
 
     def _moments(self, columns: np.ndarray) -> _Moments:

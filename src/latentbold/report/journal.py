@@ -1,5 +1,7 @@
 """The tables for a journal: models, parameters, mixed models and clusters."""
 
+import math
+
 import pandas as pd
 
 from latentbold.config.group import GroupTest
@@ -65,7 +67,7 @@ def models(study: Study) -> Table:
         "LOOIC, leave-one-out information criterion by trial; ΔLOOIC, its distance from the best model's, with the "
         f"standard error (SE); weight, exp({MINUS}ΔLOOIC/2), normalised; WAIC, widely applicable information "
         "criterion; k > .7, trials whose Pareto k exceeds 0.7. Lower criteria are better.",
-        study.winner and f"{study.winner} was specified for further analysis, whatever its rank.",
+        study.winner and f"{study.winner} was carried forward because the configuration names it.",
         len(unconverged) and f"{joined(unconverged, 50)} did not converge.",
     )
     return Table("Comparison of the models", columns, note, "comparison/ranking")
@@ -117,22 +119,45 @@ def parameters(study: Study) -> Table:
         f"n = {people}. Posterior mean and 95% highest-density interval (HDI) of {estimate}.",
         rows["t"].notna().any()
         and "The two-sided, uncorrected t tests are on participants' posterior means: paired between levels, and "
-        "Welch's between groups. Those means are not independent in a hierarchical model, so rely on the intervals.",
+        "Welch's between groups.",
+        rows["t"].notna().any()
+        and study.models[winner].pooling == "hierarchical"
+        and "They are given for comparison with Feng et al. (2023). A hierarchy can make their p values too small, so "
+        "rely on the intervals.",
     )
     return Table(f"Parameters of {winner}", columns, note, f"fits/{winner}/group")
 
 
-def coding_note(fit: pd.Series, terms: pd.Series) -> str:
-    """What a test of a lower-order term means."""
-    factors = "at their first level" if fit["coding"] == "treatment" else "averaged over their levels"
+def coding_note(fit: pd.Series) -> str:
+    """How the predictors of a mixed model entered, and what a test of a lower-order term means."""
+    reference = "the mean of the levels" if fit["coding"] == "sum" else "the first"
+    places = {"over_levels": "averaged with equal weight over the levels of", "at_mean": "at the mean of", "held": "at"}
+    standing = [f"{words} {fit[key]}" for key, words in places.items() if pd.notna(fit[key])]
     return sentences(
-        pd.notna(fit["factors"]) and f"Factors, in {fit['coding']} coding: {fit['factors']}.",
-        pd.notna(fit["numbers"])
-        and f"Numeric predictors, {'centred' if fit['centred'] else 'uncentred'}: {fit['numbers']}.",
-        any(":" in term for term in terms)
-        and f"A term that is part of an interaction is tested with the other factors {factors} and the other "
-        f"numeric predictors at {'their mean' if fit['centred'] else 'zero'}.",
+        pd.notna(fit["factors"]) and f"Factors, with each level compared with {reference}: {fit['factors']}.",
+        pd.notna(fit["numbers"]) and f"Numeric predictors{', centred' if fit['centred'] else ''}: {fit['numbers']}.",
+        pd.notna(fit["standardised"]) and "scale() subtracts the mean and divides by the standard deviation.",
+        standing and f"Within an interaction, the other predictors' effects are those {joined(standing)}.",
     )
+
+
+def deciding_note(fit: pd.Series, samples: int) -> str:
+    """The test whose p values decide."""
+    ratio = "the likelihood ratio of maximum-likelihood fits with and without the term"
+    return {
+        "satterthwaite": "F tests on the restricted maximum-likelihood fit, with Satterthwaite's degrees of freedom",
+        "likelihood_ratio": f"χ² tests of {ratio}",
+        "bootstrap": f"a parametric bootstrap of {ratio}, with up to {samples} samples from the fit without it",
+    }[fit["test"]]
+
+
+def observations(fit: pd.Series) -> str:
+    return f"{fit['trials']} trials in {fit['rows']} rows" if fit["counts"] else f"{fit['rows']} observations"
+
+
+def event(fit: pd.Series) -> str:
+    """What a logistic model gives the log odds of."""
+    return fit["success"] if fit["counts"] else f"{fit['outcome']} = {fit['success']}"
 
 
 def _terms(terms: pd.Series) -> list[str]:
@@ -141,18 +166,22 @@ def _terms(terms: pd.Series) -> list[str]:
 
 def mixed_tests(study: Study, name: str) -> Table:
     rows, fit = result(study, f"mixed/{name}/tests"), result(study, f"mixed/{name}/fit").iloc[0]
+    model, by_f = study.mixed_models[name], fit["test"] == "satterthwaite"
     columns = {
         "Term": _terms(rows["term"]),
         "χ²": numbers(rows["chisq"], 2),
+        **({"F": numbers(rows["f"], 2)} if by_f else {}),
         "df": numbers(rows["df"]),
+        **({"Error df": degrees(rows["df_denominator"])} if by_f else {}),
         "p": p_values(rows["p"]),
     }
     note = sentences(
-        f"Model: {study.mixed_models[name].formula}, on {fit['rows']} observations. Each test compares "
-        "maximum-likelihood fits with and without the term; p is uncorrected.",
-        coding_note(fit, rows["term"]),
+        f"Model: {model.formula}, on {observations(fit)}.",
+        f"The p values are uncorrected, and come from {deciding_note(fit, model.samples)}.",
+        by_f and "χ² compares maximum-likelihood fits with and without the term.",
+        coding_note(fit),
     )
-    return Table(f"Likelihood-ratio tests of the mixed model {name}", columns, note, f"mixed/{name}/tests")
+    return Table(f"Tests of the mixed model {name}", columns, note, f"mixed/{name}/tests")
 
 
 def mixed_effects(study: Study, name: str) -> Table:
@@ -160,24 +189,29 @@ def mixed_effects(study: Study, name: str) -> Table:
     fit, logistic = fits.iloc[0], fits["family"][0] == "binomial"
     within = [f"Slope of {row.term} in {row.level}" for row in slopes.itertuples()]
     rows = pd.concat([estimates, slopes]) if within else estimates
-    decimals = decimals_for(rows["se"])
+    decimals, has_df = decimals_for(rows["se"]), (rows["df"] < math.inf).any()
     columns = {
         "Term": _terms(estimates["term"]) + within,
         "Estimate": numbers(rows["estimate"], decimals),
         "SE": numbers(rows["se"], decimals),
         "95% CI": intervals(rows["ci_low"], rows["ci_high"], decimals),
-        "z" if logistic else "t": numbers(rows["statistic"], 2),
-        **({} if logistic else {"df": degrees(rows["df"])}),
+        "t" if has_df else "z": numbers(rows["statistic"], 2),
+        **({"df": degrees(rows["df"])} if has_df else {}),
         "p": p_values(rows["p"]),
     }
     note = sentences(
-        f"Log odds of {fit['outcome']} = {fit['success']}, with standard errors (SE) and Wald confidence intervals "
-        f"(CI)."
+        f"Log odds of {event(fit)}, with standard errors (SE) and Wald confidence intervals (CI)."
         if logistic
         else f"Effects on {fit['outcome']} by restricted maximum likelihood, with standard errors (SE), confidence "
         "intervals (CI) and Satterthwaite's degrees of freedom.",
-        pd.notna(fit["factors"]) and f"Factors are in {fit['coding']} coding.",
+        logistic
+        and has_df
+        and f"With only {fit['few_groups']}, t and the CI of an effect that varies over those n levels use "
+        "SE × √(n/df).",
+        coding_note(fit),
         "Tests are two-sided and uncorrected.",
+        fit["test"] != "satterthwaite"
+        and f"For a term with one coefficient, p comes from {deciding_note(fit, study.mixed_models[name].samples)}.",
         fit["singular"] and "The fit is singular.",
     )
     return Table(f"Fixed effects of the mixed model {name}", columns, note, f"mixed/{name}/estimates")
@@ -204,7 +238,9 @@ def _correction(summary: pd.Series) -> str:
     )
 
 
-def cluster_columns(rows: pd.DataFrame, method: str, small_volumes: bool) -> dict[str, list[str]]:
+def cluster_columns(
+    rows: pd.DataFrame, method: str, small_volumes: bool, incomplete: bool = False
+) -> dict[str, list[str]]:
     decimals = int((rows[list("xyz")].astype(float).round(1) % 1 > 0).any(axis=None))
     return {
         **({"Search": list(rows["region"].replace("brain", "whole brain"))} if small_volumes else {}),
@@ -212,6 +248,7 @@ def cluster_columns(rows: pd.DataFrame, method: str, small_volumes: bool) -> dic
         "Voxels": numbers(rows["voxels"]),
         "p (FWE)": p_values(rows[f"p_fwe_{method}"]),
         "Peak t": numbers(rows["peak_t"], 2),
+        **({"n at peak": numbers(rows["peak_n"])} if incomplete else {}),
         **{axis: numbers(rows[axis], decimals) for axis in "xyz"},
     }
 
@@ -229,11 +266,15 @@ def clusters(study: Study, name: str) -> Table:
         not len(rows) and f"No cluster survived{f'; the smallest corrected {p_value(nearest)}' * bool(len(found))}.",
         f"The test is of {tested_effect(imaging.groups[name], summary)}; n = {summary['n']}.",
         _correction(summary),
+        summary["voxels_incomplete"]
+        and f"Voxels that some participants lack (smallest n = {summary['min_n']}) have fewer degrees of freedom, and "
+        "the higher t threshold that gives the same p.",
         volumes and f"Within a small volume, p is corrected for that volume{f', times {volumes}' * (volumes > 1)}.",
         f"Voxels measure {' × '.join(exact(round(x, 2)) for x in zooms)} mm. Coordinates are those of the highest "
-        "peak, in mm in the maps' standard space; negative x is left.",
+        "peak, in mm in the maps' space; negative x is left.",
         len(dependent)
         and f"Leaving out one participant takes the mean signal of {counted(len(dependent), 'cluster')} below the "
         f"threshold (peak t = {joined(numbers(dependent['peak_t'], 2))}).",
     )
-    return Table(caption, cluster_columns(rows, summary["method"], bool(volumes)), note, f"{folder}/clusters")
+    columns = cluster_columns(rows, summary["method"], bool(volumes), bool(summary["voxels_incomplete"]))
+    return Table(caption, columns, note, f"{folder}/clusters")

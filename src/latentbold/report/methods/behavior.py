@@ -7,7 +7,7 @@ import pandas as pd
 from latentbold.config.study import Study
 from latentbold.config.traits import Mean
 from latentbold.report.data import answers_of, trials_of, unmatched_of
-from latentbold.report.journal import coding_note
+from latentbold.report.journal import coding_note, deciding_note, event, observations
 from latentbold.report.section import result
 from latentbold.report.wording import counted, joined, sentences
 
@@ -53,15 +53,17 @@ def data(study: Study) -> Iterator[str]:
 def mixed_models(study: Study) -> Iterator[str]:
     fits = {name: result(study, f"mixed/{name}/fit").iloc[0] for name in study.mixed_models}
     families = {fit["family"] for fit in fits.values()}
+    methods = {fit["test"] for fit in fits.values()}
     if fits:
         yield sentences(
-            "Mixed models are given in the notation of lme4 (Bates et al., 2015). We tested each fixed term by the "
-            "likelihood ratio of two maximum-likelihood fits, with and without that term's columns and with the same "
-            "random effects.",
+            "Mixed models are given in the notation of lme4 (Bates et al., 2015). Each fixed term was tested with "
+            "all other terms, and all random effects, in the model.",
             "gaussian" in families
             and "Estimates of linear models come from restricted maximum likelihood, with the degrees of freedom of "
             "Satterthwaite (1946).",
             "binomial" in families and "Logistic models used Laplace's approximation, with Wald intervals.",
+            "bootstrap" in methods
+            and "A bootstrap stopped once its p value could no longer fall below .05 (Besag and Clifford, 1991).",
         )
     alike: dict[str, list[str]] = {}
     for name, fit in fits.items():
@@ -71,17 +73,27 @@ def mixed_models(study: Study) -> Iterator[str]:
             f"{row.levels} {'participants' if row.group == 'subject' else f'levels of {row.group}'}"
             for row in groups.itertuples()
         )
-        kind = f"logistic model of {fit['outcome']} = {fit['success']}, {model.formula},"
+        incomplete = counted(fit["incomplete"], "row")
+        kind = f"logistic model of {event(fit)}, {model.formula},"
         text = sentences(
             f"The {kind if fit['family'] == 'binomial' else f'linear model {model.formula}'} was fitted to "
-            f"{fit['rows']} observations{f' with {model.rows}' * bool(model.rows)} from {sizes}"
-            + (f", after leaving out {fit['incomplete']} with a missing value." if fit["incomplete"] else "."),
+            f"{observations(fit)}{f' with {model.rows}' * bool(model.rows)} from {sizes}"
+            + (f", after leaving out {incomplete} with a missing value." if fit["incomplete"] else "."),
             pd.notna(fit["left_out"]) and f"That left no observation of {fit['left_out']}.",
             fit["singular"] and "Its fit was singular.",
         )
-        alike.setdefault(coding_note(fit, result(study, f"mixed/{name}/tests")["term"]), []).append(text)
-    for coding, texts in alike.items():
-        yield sentences(*texts, coding)
+        testing = sentences(
+            len(result(study, f"mixed/{name}/tests"))
+            and f"The p values come from {deciding_note(fit, model.samples)}.",
+            fit["test"] == "bootstrap"
+            and pd.notna(fit["few_groups"])
+            and f"With only {fit['few_groups']}, the intervals of effects that vary over those n levels use the t "
+            "distribution, and standard errors widened by √(n/df).",
+            coding_note(fit),
+        )
+        alike.setdefault(testing, []).append(text)
+    for testing, texts in alike.items():
+        yield sentences(*texts, testing)
 
 
 def _variable(definition: str | Mean) -> str:
@@ -98,8 +110,10 @@ def traits(study: Study) -> Iterator[str]:
     variables = [f"{name} was {_variable(definition)}" for name, definition in given.variables.items()]
     yield sentences(
         variables and f"For each participant, {'; '.join(variables)}.",
-        study.models and "Model parameters entered as posterior means, without their uncertainty.",
+        study.models and "Any model parameters entered as posterior means, without their uncertainty.",
         "Each analysis used its complete cases.",
+        any(name.startswith("group of ") for name in result(study, "traits/values"))
+        and "Analyses of estimates from a model with groups held those groups constant.",
     )
     if given.correlations:
         table = result(study, "traits/correlations")

@@ -10,6 +10,8 @@ REFERENCES = {
     "models using lme4. Journal of Statistical Software, 67(1), 1–48.",
     "Behzadi et al., 2007": "Behzadi, Y., Restom, K., Liau, J., & Liu, T. T. (2007). A component based noise "
     "correction method (CompCor) for BOLD and perfusion based fMRI. NeuroImage, 37(1), 90–101.",
+    "Besag and Clifford, 1991": "Besag, J., & Clifford, P. (1991). Sequential Monte Carlo p-values. Biometrika, "
+    "78(2), 301–304.",
     "Carpenter et al., 2017": "Carpenter, B., Gelman, A., Hoffman, M. D., et al. (2017). Stan: A probabilistic "
     "programming language. Journal of Statistical Software, 76(1), 1–32.",
     "Esteban et al., 2019": "Esteban, O., Markiewicz, C. J., et al. (2019). fMRIPrep: A robust preprocessing pipeline "

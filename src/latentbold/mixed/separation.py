@@ -1,0 +1,61 @@
+"""Find the terms that separate a logistic model's two outcomes, which makes their log odds infinite."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from latentbold.errors import InputError, listing
+from latentbold.mixed.formula import Term, term_label
+from latentbold.mixed.layout import whitener
+from latentbold.mixed.matrix import Matrix, is_factor
+from latentbold.mixed.outcome import Outcome
+
+
+def plain_regression(fixed: np.ndarray, successes: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Coefficients of whitened columns without random effects, and the rows whose log odds grow without end."""
+    beta = np.zeros(fixed.shape[1])
+    for _ in range(30):
+        eta = fixed @ beta
+        hit, miss = expit(eta), expit(-eta)
+        information = (fixed.T * (trials * hit * miss)) @ fixed
+        score = (successes * miss - (trials - successes) * hit) @ fixed
+        step = np.linalg.solve(information + 1e-12 * np.eye(len(beta)), score)
+        beta += step
+        if np.abs(step).max(initial=0) < 1e-6:
+            break
+    # Where outcomes overlap, Newton's steps vanish. Where they do not, each adds about 1 to the log odds.
+    return beta, np.abs(fixed @ step) > 1e-3
+
+
+def _separated_rows(fixed: Matrix, terms: list[Term], outcome: Outcome) -> np.ndarray:
+    columns = fixed.values[:, [term in terms for term in fixed.terms]]
+    return plain_regression(columns @ whitener(columns), outcome.values, outcome.trials)[1]
+
+
+def require_overlap(fixed: Matrix, outcome: Outcome, frame: pd.DataFrame, name: str) -> None:
+    """Refuse complete and quasi-complete separation, naming the simplest terms that cause it."""
+    terms = list(dict.fromkeys(fixed.terms))
+    rows = _separated_rows(fixed, terms, outcome)
+    if not rows.any():
+        return
+    for term in reversed(terms.copy()):
+        others = [other for other in terms if other != term]
+        is_contained = any(set(term) < set(other) for other in others)
+        if others and not is_contained and (remaining := _separated_rows(fixed, others, outcome)).any():
+            terms, rows = others, remaining
+    culprits = [term for term in terms if not any(set(term) < set(other) for other in terms)]
+
+    variables = dict.fromkeys(str(variable) for term in culprits for variable in term)
+    affected = frame.loc[rows]
+    levels = [
+        f"{variable} is {' or '.join(affected[variable].unique())}"
+        for variable in variables
+        if is_factor(frame[variable]) and affected[variable].nunique() < frame[variable].nunique()
+    ]
+    place = f", where {' and '.join(levels)}" if levels else ""
+    subject = "The term {} separates" if len(culprits) == 1 else "Together the terms {} separate"
+    raise InputError(
+        f"{subject.format(listing(repr(term_label(term)) for term in culprits))} the two outcomes: '{name}' is "
+        f"predicted without error in {rows.sum()} of {len(rows)} rows{place}, so the log odds there are infinite. "
+        "Leave those rows out with `rows`, merge that condition with another, or drop the term."
+    )
