@@ -216,4 +216,4 @@ def test_the_report_names_who_lacks_most_and_every_file_is_an_input(tmp_path, wo
     assert "s01.hdr" in printed and "brain.nii" in printed
     (section,) = sections(parse_study(config | {"results": tmp_path / "results"}))
     assert "within the given mask 1 cluster survives" in section.findings[0]
-    assert "03 (61.2%), 07 (42.9%)" in section.cautions[0]
+    assert "03 (61.2%) and 07 (42.9%)" in section.cautions[0]

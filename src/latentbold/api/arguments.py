@@ -37,11 +37,11 @@ def image_source(given: Image, name: str) -> Source:
     return InMemory(name, given)
 
 
-def table_source(given: Table, name: str) -> Source:
+def table_source(given: Table, name: str, may_be_empty: bool = False) -> Source:
     """Messages count a DataFrame's rows from 0, whatever its index."""
     if isinstance(given, str | PathLike):
         return Path(given).expanduser()
-    if not isinstance(given, pd.DataFrame) or given.empty or given.columns.has_duplicates:
+    if not isinstance(given, pd.DataFrame) or (given.empty and not may_be_empty) or given.columns.has_duplicates:
         raise InputError(f"{name} must be a path, or a DataFrame with rows and with one column of each name.")
     table = given.reset_index(drop=True).rename(columns=str)
     # With pandas' nullable numbers, a blank would be neither true nor false in comparisons.

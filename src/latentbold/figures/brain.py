@@ -40,7 +40,7 @@ def _thresholds(about: pd.Series) -> str:
     complete = " where everyone has data" if about["min_n"] < about["n"] else ""
     return (
         f"Clusters formed at one-sided p < {about['cluster_p']:g} (|t| > {about['threshold_t']:.2f}{complete}) "
-        f"{_DIRECTIONS[about['direction']]}, and kept at family-wise p < {about['alpha']:g} by {method}; "
+        f"{_DIRECTIONS[about['direction']]}, and kept at family-wise p ≤ {about['alpha']:g} by {method}; "
         f"n = {span([about['min_n'], about['n']])}. Coordinates are the maps' own, in mm, drawn on the MNI template."
     )
 
@@ -77,12 +77,11 @@ def group(
         ticks, labels=[number(x, ".1f") for x in ticks]
     )
 
-    everywhere = "within the mask" if about["mask"] == "given" else "over the brain"
     for cluster in surviving.head(MOST_CLUSTERS).itertuples():
         brain, effect = sheet.row(2.4, 1, height=13)
         slices(brain, volume, scale, (cluster.x, cluster.y, cluster.z))
         label = f"{style.label(cluster.label)}: " if pd.notna(cluster.label) else ""
-        searched = everywhere if cluster.region == "brain" else f"within {style.label(cluster.region)}"
+        searched = "over the whole mask" if cluster.region == "brain" else f"within {style.label(cluster.region)}"
         size = f"{cluster.voxels} voxel{'s' * (cluster.voxels != 1)}, peak t = {number(cluster.peak_t)}"
         brain.set_title(f"{label}{size}, corrected {p_value(getattr(cluster, p_fwe))} {searched}")
         brain.record("peak", surviving.loc[[cluster.Index]], "region cluster x y z")

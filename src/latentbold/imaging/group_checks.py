@@ -20,6 +20,7 @@ from latentbold.imaging.maps import common_grid, read_map, why_left_out
 from latentbold.imaging.regions import fixed_region, load_atlas, mask_region, sphere
 from latentbold.imaging.sources import MapFiles
 from latentbold.imaging.spaces import (
+    MNI,
     SCANNER,
     agree,
     atlas_space,
@@ -115,13 +116,12 @@ def _check_files(imaging: Imaging, name: str, files: MapFiles, design: pd.DataFr
     if mask:
         mask_region(oriented(mask, test.orientation))
     sides = [side for side, source in enumerate(test.maps) if is_pattern(source)]
-    maps = [[oriented(files.paths[label][side], test.orientation) for side in sides] for label in design.index]
-    maps = [own for own in maps if own and not any(map(why_left_out, own))]
-    if not maps:
-        return
-    check_headers(imaging, name, (path for own in maps for path in own), {})
-    _check_voxels(imaging, name, maps)
-    check_sign(name, test, design, files)
+    opened = {label: [oriented(own[side], test.orientation) for side in sides] for label, own in files.paths.items()}
+    check_headers(imaging, name, (path for own in opened.values() for path in own), {})
+    tested = [opened[label] for label in design.index if not any(map(why_left_out, opened[label]))]
+    if sides and tested:
+        _check_voxels(imaging, name, tested)
+        check_sign(name, test, design, files)
 
 
 def check_groups(imaging: Imaging, maps: Mapping[str, MapFiles], participants: pd.DataFrame | None) -> None:
@@ -152,4 +152,7 @@ def check_run_spaces(imaging: Imaging, found: Found, in_time_courses: Collection
         for name in pooled:
             _check_common_space(imaging, name, None if space == SCANNER else space, {})
         for where, region in regions.items():
-            check_space(f"The region {where}", region_space(region, imaging.atlas), space, len(found.runs))
+            drawn_in = region_space(region, imaging.atlas)
+            if region.cluster and imaging.groups[region.cluster].foreign:
+                drawn_in = drawn_in or MNI
+            check_space(f"The region {where}", drawn_in, space, len(found.runs))

@@ -120,6 +120,7 @@ def _summary(result: GroupResult, sample: Sample, maps: Maps, inference: Inferen
     row |= inference.model_dump() | {"permutations": result.permutations, "threshold_t": result.threshold}
     row |= {"mask": maps.coverage.mask, "min_n": counts.min(), "min_df": result.own_df.min(), "voxels": len(counts)}
     row |= {"voxels_incomplete": (counts < row["n"]).sum(), "voxels_untested": maps.coverage.common - len(counts)}
+    row |= {"millilitres": len(counts) * maps.grid.zooms.prod() / 1000}
     row |= {f"fwhm_{axis}": fwhm for axis, fwhm in zip("xyz", result.fwhm_mm, strict=True)}
     leverage = (np.linalg.qr(sample.design.to_numpy())[0] ** 2).sum(axis=1)
     return pd.DataFrame([row | {"max_leverage": leverage.max()}])

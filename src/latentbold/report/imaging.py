@@ -9,13 +9,14 @@ from latentbold.report.decoding import decoding_section
 from latentbold.report.ppi import ppi_section
 from latentbold.report.section import Section, grouped, imaging_of, result
 from latentbold.report.table import Table, numbers, p_values, proportions, yes_no
-from latentbold.report.wording import counted, decimals_for, fixed, p_value, point
+from latentbold.report.wording import counted, decimals_for, fixed, joined, p_value, point, rounded
 
 HIGH_VIF = 10
 HIGH_MASK_LOSS = 0.1
 LOW_COVERAGE = 0.8
 MUCH_LACKING = 0.1
 NAMED_LACKING = 3
+SMALLEST_BRAIN_ML = 900
 STATED_CLUSTERS, OTHER_CLUSTERS = 5, 15
 
 
@@ -86,6 +87,15 @@ def _survivors(clusters: pd.DataFrame, summary: pd.Series) -> str:
     return f"{count} correction{': ' * bool(texts)}{'; '.join(texts)}"
 
 
+def _searched(summary: pd.Series) -> str:
+    """Maps of a slab or a box are not of the whole brain."""
+    if summary["mask"] == "given":
+        return "within the given mask"
+    if summary["millilitres"] < SMALLEST_BRAIN_ML:
+        return f"over the {rounded(summary['millilitres'], 2)} ml that were tested"
+    return "over the whole brain"
+
+
 def _group(study: Study, name: str) -> Section:
     imaging, folder = imaging_of(study), f"imaging/group/{name}"
     test, summary = imaging.groups[name], result(study, f"{folder}/summary").iloc[0]
@@ -97,9 +107,8 @@ def _group(study: Study, name: str) -> Section:
     clusters = result(study, f"{folder}/clusters")
     surviving = surviving_once(clusters)
     whole = surviving["region"] == "brain"
-    searched = "within the given mask" if summary["mask"] == "given" else "over the whole brain"
     section.findings.append(
-        f"For {journal.tested_effect(test, summary)} (n = {summary['n']}), {searched} "
+        f"For {journal.tested_effect(test, summary)} (n = {summary['n']}), {_searched(summary)} "
         f"{_survivors(surviving[whole], summary)}."
     )
     for region, own in clusters[clusters["significant"].astype(bool)].groupby("region", sort=False):
@@ -160,7 +169,7 @@ def _add_coverage(section: Section, name: str, summary: pd.Series, coverage: pd.
     if lacking.empty:
         return
     shown = lacking.head(max(NAMED_LACKING, (lacking["share_lacking"] >= MUCH_LACKING).sum()))
-    who = listing(f"{row.subject} ({_share(row.share_lacking)})" for row in shown.itertuples())
+    who = joined(f"{row.subject} ({_share(row.share_lacking)})" for row in shown.itertuples())
     text = f"In {name}, the participants who lack most of the voxels that the others have are {who}."
     if len(shown) == 1:
         text = f"In {name}, participant {who} lacks some of the voxels that the others have."
@@ -175,7 +184,7 @@ def _add_coverage(section: Section, name: str, summary: pd.Series, coverage: pd.
     columns = {
         "Participant": lacking["subject"],
         "Voxels lacking": numbers(lacking["voxels_lacking"]),
-        "Share": proportions(lacking["share_lacking"]),
+        "Share": list(map(_share, lacking["share_lacking"])),
     }
     section.details.append(Table("Who lacks part of the brain", columns, source=f"imaging/group/{name}/coverage"))
 

@@ -132,15 +132,15 @@ def _time_course(study: Study, name: str) -> str:
     if test.region:
         region = imaging_of(study).regions[test.region]
         series = (
-            f"the unsmoothed mean of {region_text(region)}. We removed from it the drift, the nuisance terms and the "
-            f"modelled responses to all other trials and events of the model {test.glm}"
+            f"the mean of {region_text(region)}, without further smoothing. We removed from it any drift and "
+            f"nuisance terms, and the modelled responses to all other trials and events of the model {test.glm}"
         )
         if region.cluster and test.leave_out:
             many = result(study, f"imaging/group/{region.cluster}/summary")["n"][0] > MAX_FOLDS
             left = f"their part of the sample (one of {MAX_FOLDS})" if many else "them"
             choice = f"For each participant, the cluster came from a repeat of the group test without {left}."
         elif region.cluster:
-            choice = "These participants' own maps chose the region, so the test is circular."
+            choice = "Nobody was left out of the group test that chose the region, so this test counts as circular."
     bound = f"±{test.bound:g}" if test.bound else "half of what a pure prediction error would give"
     flips = min(test.permutations, 2 ** int(verdict["n"]))
     return sentences(
