@@ -38,9 +38,10 @@ def slurm() -> None:
     options = ("--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=2", "--slurm-no-account")
     run("bash", ROOT / "benchmarks/_slurm.sh", folder / "cluster", *SLURM, *options, cwd=folder)
     states = re.findall(r"JobState=(\w+)", (folder / "cluster/jobs.txt").read_text(encoding="utf-8"))
-    jobs = len(list((folder / "results/logs").rglob("*.json")))
+    jobs = len(list((folder / "results/records").glob("*.json")))
     print(f"{jobs} jobs took {len(states)} submissions, of which {states.count('COMPLETED')} completed.")
     require_same_numbers(folder / "results", reference)
+    assert "Nothing to be done" in run("snakemake", "--dry-run", cwd=folder), "the nodes' records do not hold here"
 
 
 def _kill_during(folder: Path, what: str, under_way: Callable[[psutil.Process], bool]) -> None:
@@ -73,7 +74,7 @@ def resume() -> None:
 
     def writing_maps(process: psutil.Process) -> bool:
         homes = {path.parent.name[4:] for path in folder.glob("results/imaging/sub-*/*_statmap.nii.gz")}
-        unfinished = homes - {path.stem for path in folder.glob("results/logs/first_level/*.json")}
+        unfinished = homes - {path.stem.partition(".")[2] for path in folder.glob("results/records/first_level.*.json")}
         return bool(unfinished) and process.cmdline()[-1:] != [] and process.cmdline()[-1].endswith("first_level.py")
 
     _kill_during(folder, "a fit", sampling)

@@ -73,17 +73,18 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
     from latentbold.models.chains import sample
     from latentbold.models.draws import Draws, flat, write_draws
     from latentbold.models.estimates import fit_tables
+    from latentbold.models.identity import program_name
     from latentbold.models.pilot import learn_start
     from latentbold.models.problem import Candidate, bind
     from latentbold.models.recovery import compared
     from latentbold.models.sampling import Fit, diagnose
-    from latentbold.records import usage
+    from latentbold.reruns.witness import usage
     from latentbold.results import read_data, read_result, write_result
 
     results, rng = folder / "results", np.random.default_rng(0)
     candidate = Candidate(name="a", model=config["models"]["a"], task=config["task"])
     problem = bind(candidate, read_data(results / "data/trials.tsv"))
-    layout, program = problem.layout, results / "stan" / problem.card.family
+    layout, program = problem.layout, results / "stan" / program_name(problem.card)
     truth = (
         read_result(folder / "made/simulated/truth/parameters.tsv")["value"].to_numpy().reshape(layout.n_units, -1).T
     )
@@ -103,7 +104,7 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
     tables = fit_tables(problem, draws, diagnose(draws) | {"converged": True, "attempts": 1, "adapt_delta": 0.8})
     for name, table in tables.items():
         write_result(table, results / f"fits/a/{name}.tsv")
-    costs = usage()
+    costs = dict(zip(("cpu_seconds", "peak_mb"), usage(), strict=True))
 
     # The difference of two runs leaves out reading the data. Steps this small never turn back.
     lengths = 1, 1 + max(6, 600_000 // len(problem.trials))

@@ -32,11 +32,10 @@ One thread. CPU seconds (peak MB), start-up included.
 
 
 def _run_measured(work: Callable[..., object], *arguments: Any) -> tuple[float, float]:
-    from latentbold.records import usage
+    from latentbold.reruns.witness import usage
 
     work(*arguments)
-    used = usage()
-    return used["cpu_seconds"], used["peak_mb"]
+    return usage()
 
 
 def _in_new_process[T](work: Callable[..., T], *arguments: Any) -> T:
@@ -47,9 +46,9 @@ def _in_new_process[T](work: Callable[..., T], *arguments: Any) -> T:
 def _dry_run(folder: Path, config: dict[str, Any]) -> tuple[float, float]:
     from _scale import run_workflow
 
-    from latentbold.records import usage
+    from latentbold.reruns.witness import usage
 
-    return run_workflow(folder, config, "--dry-run"), usage()["peak_mb"]
+    return run_workflow(folder, config, "--dry-run"), usage()[1]
 
 
 def _api(folder: Path, call: str, searchlight: bool) -> None:
@@ -70,12 +69,12 @@ def _api(folder: Path, call: str, searchlight: bool) -> None:
 
 
 def _jobs(folder: Path) -> Iterator[Cost]:
-    from latentbold.records import read_records
+    from latentbold.reruns.records import read_records
 
     for record in read_records(folder / "results"):
-        if record["rule"] != "prepare_data":
-            name = record["job"] if record["rule"] == "group_test" else record["rule"]
-            yield name, record["cpu_seconds"], record["peak_mb"]
+        if record.rule != "prepare_data":
+            name = record.job if record.rule == "group_test" else record.rule
+            yield name, record.cpu_seconds, record.peak_mb
 
 
 def _sampled_spheres(folder: Path) -> float:

@@ -1,9 +1,8 @@
 # What the parameters of a learner mean in this task.
 from latentbold.models.schedule import draw_schedule
 
-LEARNER = read_card("rescorla_wagner")
+LEARNER_PROGRAM = program_of(read_card("rescorla_wagner")) if study.accuracy else []
 if study.accuracy:
-    PROGRAMS[LEARNER.family] = LEARNER
     BEHAVIOR += expand(RESULTS / "accuracy/grids/{name}.tsv", name=study.accuracy)
 
 for name, grid in study.accuracy.items():
@@ -25,7 +24,7 @@ def grid_settings(wildcards):
 rule accuracy_grid:
     """Simulate learners at each learning rate and inverse temperature."""
     input:
-        program=RESULTS / f"stan/{LEARNER.family}",
+        program=LEARNER_PROGRAM,
         trials=[RESULTS / "data/trials.tsv"] if any(card.states for card in CARDS.values()) else [],
     output:
         RESULTS / "accuracy/grids/{name}.tsv",
@@ -44,7 +43,7 @@ rule accuracy_grid:
 rule learning_curves:
     """Tabulate what each parameter does on its own."""
     input:
-        program=RESULTS / f"stan/{LEARNER.family}",
+        program=LEARNER_PROGRAM,
     output:
         RESULTS / "accuracy/curves.tsv",
     params:

@@ -75,6 +75,8 @@ rule contest_models:
     input:
         unpack(lambda w: model_inputs(w.model)),
         programs=lambda w: [model_inputs(name)["program"] for name in RIVALS],
+        rival_trials=lambda w: [model_inputs(name)["trials"] for name in RIVALS],
+        rival_participants=lambda w: [model_inputs(name)["participants"] for name in RIVALS],
     output:
         RESULTS / "recovery/batches/models/{model}/{first}-{last}.tsv",
     params:

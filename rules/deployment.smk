@@ -11,6 +11,9 @@ with plain_errors():
         raise InputError(f"Snakemake cannot start jobs with {sys.executable}. Install in a path without spaces or signs.")
 
 
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+
+
 def needs(mb=0, seconds=0):
     """Resources from estimates, each a number or a function of the wildcards, with a margin that doubles on retry."""
 
@@ -35,7 +38,7 @@ def megabytes(paths, subject, combined=sum):
 onstart:
     # Here rather than in a job, because a cluster's nodes may have no network.
     with plain_errors():
-        if PROGRAMS and DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method:
+        if PROGRAMS and not USES_CONDA:
             toolchain.cmdstan()
         if IMAGES.preprocessing:
             toolchain.installed("ants")

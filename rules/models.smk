@@ -1,16 +1,26 @@
 # Choice models: compile, fit, score, rank, and hand the estimates on.
-from latentbold.models.card import read_card
+from latentbold.models.card import BUILT_IN, read_card
 from latentbold.models.criteria import refit_sampler
+from latentbold.models.identity import program_name
 from latentbold.models.problem import Candidate, bind, require_room
-from latentbold.models.program import check_syntax, family_cards, program_files
+from latentbold.models.program import check_syntax, family_cards
 
 CANDIDATES = {name: Candidate(name=name, model=x, task=study.task, priors=study.priors) for name, x in study.models.items()}
-PROBLEMS = {}
+PROBLEMS, PROGRAMS = {}, {}
+
+
+def program_of(card):
+    """The compiled program that runs this model."""
+    name = program_name(card)
+    PROGRAMS[name] = card
+    return RESULTS / f"stan/{name}"
+
+
 with plain_errors():
     if CANDIDATES and "trials" not in DATA:
         raise InputError("`models` need trials. Name their file under data.trials.")
     CARDS = {name: read_card(model.model) for name, model in study.models.items()}
-    PROGRAMS = {card.family: card for card in CARDS.values()}
+    MODEL_PROGRAMS = {name: program_of(card) for name, card in CARDS.items()}
     if CHECKING:
         for card in PROGRAMS.values():
             check_syntax(card)
@@ -64,9 +74,9 @@ def model_inputs(name, fitted=True):
     """The files that `latentbold.models.loading` reads."""
     model = model_of(name)
     return {
-        "program": RESULTS / f"stan/{CARDS[model].family}",
-        "trials": RESULTS / "data/trials.tsv",
-        "participants": RESULTS / "data/participants.tsv",
+        "program": MODEL_PROGRAMS[model],
+        "trials": RESULTS / f"data/models/{model}/trials.tsv",
+        "participants": RESULTS / f"data/models/{model}/participants.tsv",
     } | ({"posterior": RESULTS / f"fits/{model}/posterior.nc"} if fitted else {})
 
 
@@ -74,14 +84,41 @@ def model_settings(script, name, **values):
     return settings(script, candidate=CANDIDATES[model_of(name)], **values)
 
 
+def compile_settings(wildcards):
+    card = family_cards(PROGRAMS[wildcards.name])[0]
+    # A program runs only beside the CmdStan that it was linked with.
+    return settings("compile_program", model=card.reference, linked_with=toolchain.place_key(USES_CONDA)) | {"seed": 0}
+
+
+rule select_columns:
+    """Cut the tables down to what a model reads, so that a change in any other column refits nothing."""
+    input:
+        trials=RESULTS / "data/trials.tsv",
+        participants=RESULTS / "data/participants.tsv",
+    output:
+        trials=RESULTS / "data/models/{model}/trials.tsv",
+        participants=RESULTS / "data/models/{model}/participants.tsv",
+        sidecars=[RESULTS / f"data/models/{{model}}/{name}.json" for name in ("trials", "participants")],
+    params:
+        settings=lambda w: model_settings("select_columns", w.model, program=MODEL_PROGRAMS[w.model].name),
+    priority: 5
+    log:
+        RESULTS / "logs/select_columns/{model}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    script:
+        "../scripts/select_columns.py"
+
+
 rule compile_program:
     """Compile the Stan program of a family of models."""
     input:
-        lambda w: program_files(PROGRAMS[w.name]),
+        lambda w: [literal(file) for file in PROGRAMS[w.name].files if file.parent != BUILT_IN],
     output:
         RESULTS / "stan/{name}",
     params:
-        settings=lambda w: settings("compile_program", model=family_cards(PROGRAMS[w.name])[0].reference) | {"seed": 0},
+        settings=compile_settings,
     priority: 10
     log:
         RESULTS / "logs/compile/{name}.log",

@@ -5,7 +5,7 @@ PLAN = study.planning
 if PLAN:
     with mistakes_in("planning"):
         PLANNED = generator(PLAN.at(*PLAN.sizes[0]))[0].card
-        PROGRAMS[PLANNED.family] = PLANNED
+        PLANNED_PROGRAM = program_of(PLANNED)
         if CHECKING:
             check_syntax(PLANNED)
     BEHAVIOR += [RESULTS / "planning/power.tsv"]
@@ -15,8 +15,8 @@ if PLAN:
 rule try_studies:
     """Simulate and fit several studies of one size."""
     input:
-        program=lambda w: RESULTS / f"stan/{PLANNED.family}",
-        template=lambda w: PLAN.template or [],
+        program=lambda w: PLANNED_PROGRAM,
+        template=lambda w: literal(PLAN.template) if PLAN.template else [],
     output:
         RESULTS / "planning/batches/{size,\\d+x\\d+x\\d+}/{first}-{last}.tsv",
     params:

@@ -1,6 +1,7 @@
 # What goes to a journal: the tables, the methods text, and one page that states the findings.
-from latentbold.fingerprint import PACKAGE
+from latentbold.paths import PACKAGE
 from latentbold.report.published import WINNER, require_table
+from latentbold.reruns.digests import digest
 
 if CHECKING and FITS:
     counts = ", ".join(f"{count} for {purpose}" for purpose, count in FITS.items())
@@ -113,7 +114,7 @@ rule report:
         settings=settings(
             "write_report",
             study=study.model_dump(mode="json", exclude_unset=True),
-            templates=list(map(fingerprint, PAGE_TEMPLATES)),
+            templates=list(map(digest, PAGE_TEMPLATES)),
         ),
     log:
         RESULTS / "logs/report.log",

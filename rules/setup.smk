@@ -6,22 +6,15 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from latentbold.config.study import load_study
-from latentbold.errors import InputError, unknown
+from latentbold.errors import InputError, plain_errors, unknown
 from latentbold.fingerprint import fingerprint
 from latentbold.paths import WORKFLOW
+from latentbold.reruns.aliases import literal
+from latentbold.reruns.dag import decide_by_content
+from latentbold.reruns.folder import paths_in, require_outside
 
 # Cluster jobs parse the workflow again, and need not repeat the checks.
 CHECKING = workflow.is_main_process
-
-
-@contextmanager
-def plain_errors():
-    """End a user's mistake in its message alone."""
-    try:
-        yield
-    except InputError as error:
-        print(f"\nError: {error}\n", file=sys.stderr)
-        sys.exit(1)
 
 
 @contextmanager
@@ -38,8 +31,10 @@ with plain_errors():
     # The base folder is that of the first Snakefile: a study's own, or the checkout's with the demo.
     _files = workflow.overwrite_configfiles or [Path(workflow.basedir, "config/config.yaml")]
     study = load_study(_files, workflow.config_settings.config)
+    require_outside(study.results, [*map(Path, _files), *paths_in(dict(study) | {"results": None})])
+    decide_by_content(study.results)
 
-RESULTS = study.results
+RESULTS = literal(study.results)
 # Each stage adds its final files to the targets.
 BEHAVIOR, IMAGING = [], []
 # How many Stan fits each purpose takes.
@@ -48,8 +43,8 @@ FITS = {"the models": len(study.models)} if study.models else {}
 
 def settings(script, **values):
     """What a job's result depends on besides its input files, as plain data: a change in it reruns the job."""
-    code = fingerprint(WORKFLOW / "scripts" / f"{script}.py")
-    return to_jsonable_python(values) | {"seed": study.seed, "simulated": bool(study.simulate), "code": code}
+    common = {"seed": study.seed, "simulated": bool(study.simulate), "results": study.results}
+    return to_jsonable_python(values | common) | {"code": fingerprint(WORKFLOW / f"scripts/{script}.py")}
 
 
 wildcard_constraints:

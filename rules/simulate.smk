@@ -3,7 +3,6 @@ from latentbold.simulate.behavior import generator
 
 with mistakes_in("simulate"):
     GENERATOR = generator(study.simulate)[0].card
-    PROGRAMS[GENERATOR.family] = GENERATOR
     if CHECKING:
         check_syntax(GENERATOR)
 
@@ -11,8 +10,8 @@ with mistakes_in("simulate"):
 rule simulate_behavior:
     """Draw participants from a known population, and let a model choose for them."""
     input:
-        program=RESULTS / f"stan/{GENERATOR.family}",
-        template=study.simulate.template or [],
+        program=program_of(GENERATOR),
+        template=literal(study.simulate.template) if study.simulate.template else [],
     output:
         trials=SOURCES["trials"],
         participants=SOURCES["participants"],

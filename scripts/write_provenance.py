@@ -1,9 +1,11 @@
 from pathlib import Path
 
 from latentbold.jobs import Job
-from latentbold.provenance import provenance
-from latentbold.records import write_json
+from latentbold.provenance import provenance, records_behind
+from latentbold.reruns.records import record_name, write_json
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
-    output = Path(job.output[0])
-    write_json(provenance(output.parent, job.input, job.settings["config"]), output)
+    recipe = job.witness.recipe
+    records, unrecorded = records_behind(recipe.results, recipe.inputs)
+    job.witness.also_read.update(record_name(record.job) for record in records)
+    write_json(provenance(records, unrecorded, job.settings["config"]), Path(job.output[0]))

@@ -1,11 +1,23 @@
 """Mistakes in a user's config or data, which end in a message and no traceback."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """Something that the user can fix; the message says where and how."""
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End a user's mistake in its message alone."""
+    try:
+        yield
+    except InputError as error:
+        print(f"\nError: {error}\n", file=sys.stderr)
+        sys.exit(1)
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

@@ -1,11 +1,12 @@
 """What every script needs from its rule: settings, a seed, marked outputs, progress, plain errors and a record."""
 
+import errno
 import os
 import sys
 import traceback
 import zlib
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -17,13 +18,28 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from latentbold.errors import InputError
-from latentbold.records import loaded_versions, usage, write_json
+from latentbold.reruns.recipe import Recipe
+from latentbold.reruns.witness import Witness
 from latentbold.results import write_result
 
 
 def derived_seed(seed: int, *names: str) -> list[int]:
     """The entropy for one use of the study's seed."""
     return [seed, *(zlib.crc32(name.encode()) for name in names)]
+
+
+def _cause(error: BaseException) -> str | None:
+    """What to tell the user of an error that is no fault in our code."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "the memory ran out. Run fewer jobs at once with --cores, or ask the cluster for more."
+    if not isinstance(error, OSError) or error.errno is None:
+        return None
+    place = f" at {error.filename}" if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"the disk is full{place}. Free some space for the results and in TMPDIR, and run the study again."
+    return f"{os.strerror(error.errno)}{place}."
 
 
 class Job:
@@ -34,11 +50,13 @@ class Job:
         self.threads: int = rule.threads
         self.settings: dict[str, Any] = rule.params.settings
         self.simulated: bool = self.settings["simulated"]
-        self.name = " ".join([rule.rule, *(value for _, value in sorted(rule.wildcards.items()))])
+        self._recipe = Recipe.of(
+            rule.rule, dict(rule.wildcards.items()), self.settings, rule.input, rule.output, rule.log
+        )
+        self.name = self._recipe.job
         self._log = Path(rule.log[0]) if rule.log else None
         self.versions: dict[str, str] = {}
         """Programs that the job ran, beyond the libraries that it imported."""
-        self._rule = rule.rule
         self._seeds: dict[str, list[int]] = {}
 
     def __enter__(self) -> Self:
@@ -46,30 +64,32 @@ class Job:
             # They are for chains and spheres. In BLAS too they would compete, and could change a sum's last digit.
             os.environ["OPENBLAS_NUM_THREADS"] = "1"
             threadpool_limits(1)
-        if self._log:
-            self._log.write_text(f"{self.name}{' (simulated data)' if self.simulated else ''}\n", encoding="utf-8")
+        try:
+            if self._log:
+                self._log.write_text(f"{self.name}{' (simulated data)' if self.simulated else ''}\n", encoding="utf-8")
+            self.witness = Witness(self._recipe)
+        except (InputError, OSError) as error:
+            self._fail(error)
+            raise
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        if isinstance(error, InputError):
-            self.say(str(error))
-            sys.exit(1)
         if error:
-            self.log("".join(traceback.format_exception(error)))
-        elif self._log:
-            write_json(self._record(), self._log.with_suffix(".json"))
+            self._fail(error)
+            return
+        try:
+            self.witness.sign(self._seeds, self.versions)
+        except (InputError, OSError) as late:
+            self._fail(late)
+            raise
 
-    def _record(self) -> dict[str, Any]:
-        return usage() | {
-            "rule": self._rule,
-            "job": self.name,
-            "code": self.settings["code"],
-            "seeds": self._seeds,
-            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-            "versions": loaded_versions() | self.versions,
-            "inputs": list(map(str, self.input)),
-            "outputs": list(map(str, self.output)),
-        }
+    def _fail(self, error: BaseException) -> None:
+        """End in the cause, where there is one to name. Otherwise the traceback goes on."""
+        if not isinstance(error, InputError):
+            self.log("".join(traceback.format_exception(error)))
+        if cause := _cause(error):
+            self.say(cause)
+            sys.exit(1)
 
     def get[T](self, key: str, kind: type[T]) -> T:
         """A setting, as the class that it had in the rule."""
@@ -84,7 +104,8 @@ class Job:
     def log(self, text: str) -> None:
         """Add a line to the rule's log."""
         if self._log:
-            with self._log.open("a", encoding="utf-8") as stream:
+            # A full disk must not hide the message that says so.
+            with suppress(OSError), self._log.open("a", encoding="utf-8") as stream:
                 print(text, file=stream)
 
     def say(self, text: str) -> None:

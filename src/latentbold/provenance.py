@@ -1,52 +1,45 @@
 """What made the results: the sum of the jobs' records, for `provenance.json`."""
 
-import hashlib
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from latentbold.records import Record, read_records, write_json
+from latentbold.reruns.records import Record, read_records
 from latentbold.results import FORMAT_VERSION
 
+SHOWN = ("rule", "job", "code", "seeds", "finished", "cpu_seconds", "peak_mb")
 
-def provenance(results: Path, targets: Iterable[str], config: dict[str, Any]) -> Record:
-    """The jobs behind these files, with their versions and seeds, and a hash of each file that they began from."""
-    maker = {path: record for record in read_records(results) for path in record["outputs"]}
+
+def records_behind(results: Path, targets: Iterable[str]) -> tuple[list[Record], list[str]]:
+    """The records of the jobs that led to these results, and the results for which there is none."""
+    maker = {name: record for record in read_records(results) for name in record.outputs}
     jobs: dict[str, Record] = {}
-    sources, waiting = set(), list(targets)
-    for path in waiting:
-        if path not in maker:
-            sources.add(Path(path))
-        elif (record := maker[path])["job"] not in jobs:
-            jobs[record["job"]] = record
-            waiting += record["inputs"]
-    unrecorded = {path for path in sources if path.is_relative_to(results) and results != Path()}
+    unrecorded, waiting = set(), list(targets)
+    for name in waiting:
+        record = maker.get(name)
+        if record is None:
+            unrecorded.add(name)
+        elif record.job not in jobs:
+            jobs[record.job] = record
+            waiting += record.inputs
+    return [record for _, record in sorted(jobs.items())], sorted(unrecorded)
+
+
+def provenance(records: list[Record], unrecorded: list[str], config: dict[str, Any]) -> dict[str, Any]:
+    """These jobs' versions and seeds, and the hash that each of the user's files had when a job read it."""
     versions: dict[str, set[str]] = {}
-    for record in jobs.values():
-        for name, text in record["versions"].items():
+    sources: dict[str, set[str]] = {}
+    for record in records:
+        for name, text in record.versions.items():
             versions.setdefault(name, set()).add(text)
-    shown = ("rule", "job", "code", "seeds", "finished", "cpu_seconds", "peak_mb")
+        for path, sha256 in record.sources.items():
+            sources.setdefault(path, set()).add(sha256)
     return {
         "format_version": FORMAT_VERSION,
         "seed": config["seed"],
         "config": config,
-        "inputs": _hashes(sorted(path for path in sources - unrecorded if path.is_file()), results / "logs/hashes"),
+        "inputs": {path: ", ".join(sorted(sources[path])) for path in sorted(sources)},
         "versions": {name: ", ".join(sorted(texts)) for name, texts in versions.items()},
-        "jobs": [{key: record[key] for key in shown} for _, record in sorted(jobs.items())],
-        "unrecorded": sorted(map(str, unrecorded)),
+        "jobs": [{key: getattr(record, key) for key in SHOWN} for record in records],
+        "unrecorded": unrecorded,
     }
-
-
-def _hashes(paths: list[Path], memory: Path) -> dict[str, str]:
-    """Each file's SHA-256. Scans are large, so a file is read again only once it has changed."""
-    known = json.loads(memory.read_text(encoding="utf-8")) if memory.exists() else {}
-    stamps = {path: f"{path} {path.stat().st_size} {path.stat().st_ctime_ns}" for path in paths}
-    hashes = {stamp: known.get(stamp) or _sha256(path) for path, stamp in stamps.items()}
-    write_json(hashes, memory)
-    return {str(path): hashes[stamp] for path, stamp in stamps.items()}
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

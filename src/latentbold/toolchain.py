@@ -19,8 +19,9 @@ TITLES = {"cmdstan": "CmdStan and a C++ compiler (0.9 GB)", "ants": "ANTs (0.8 G
 
 def cached(name: str, make: Callable[[Path], None]) -> Path:
     """A file in the user's cache. If it is missing, `make` writes it, in one process however many ask at once."""
-    path = platformdirs.user_cache_path("latentbold", ensure_exists=True) / name
+    path = platformdirs.user_cache_path("latentbold") / name
     if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
         with path.with_suffix(".lock").open("w") as lock:
             fcntl.lockf(lock, fcntl.LOCK_EX)
             if not path.exists():
@@ -64,6 +65,14 @@ def cmdstan() -> Path:
     if not (folder / "bin/stanc").is_file():
         raise InputError(f"CMDSTAN is {folder}, which holds no built CmdStan. Correct it, or unset it to use our own.")
     return folder
+
+
+def place_key(uses_conda: bool) -> str:
+    """Changes when jobs will find CmdStan elsewhere. It installs nothing, so that a dry run can ask."""
+    ours = platformdirs.user_cache_path("latentbold")
+    # Snakemake builds its conda environments inside the study.
+    place = Path.cwd() if uses_conda else Path(os.environ.get("CMDSTAN") or ours)
+    return hashlib.sha256(bytes(ours if place.is_relative_to(ours) else place)).hexdigest()[:12]
 
 
 def activate_compiler() -> None:

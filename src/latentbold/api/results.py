@@ -10,6 +10,7 @@ import pandas as pd
 
 from latentbold.errors import InputError, listing, unknown
 from latentbold.imaging.names import bids_label, seed_model
+from latentbold.reruns.folder import EARLIER
 from latentbold.results import FORMAT_VERSION, read_data, read_result
 
 if TYPE_CHECKING:
@@ -35,8 +36,8 @@ class Results:
     provenance: dict[str, Any] = field(repr=False)
 
     def _names(self, ending: str) -> list[str]:
-        paths = self.folder.rglob(f"*{ending}")
-        return sorted(path.relative_to(self.folder).as_posix().removesuffix(ending) for path in paths)
+        names = (path.relative_to(self.folder).as_posix() for path in self.folder.rglob(f"*{ending}"))
+        return sorted(name.removesuffix(ending) for name in names if not name.startswith(f"{EARLIER}/"))
 
     def _path(self, kind: str, name: str, ending: str) -> Path:
         path = self.folder / (name.removesuffix(ending) + ending)
@@ -95,7 +96,7 @@ class Results:
         model = seed_model(*model.split("/", 1)) if "/" in model else model
         wanted, present = f"{bids_label(model)}/{bids_label(contrast)} ({stat})", set()
         found: dict[str, list[Path]] = {}
-        # The maps of a participant who was excluded later stay on disk, so the summary says who is in the study.
+        # In folders without records, a participant who was excluded later still has maps. The summary says who is in.
         for subject in self.table("imaging/runs")["subject"].unique():
             for path in sorted(self.folder.glob(f"imaging/sub-{subject}/*_statmap.nii.gz")):
                 entities = dict(re.findall(r"([a-z]+)-([^_]+)_", path.name))

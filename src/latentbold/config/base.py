@@ -1,9 +1,11 @@
 """What every section of the config shares."""
 
+import os
 import re
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
 
 from latentbold.errors import unknown
 
@@ -12,6 +14,11 @@ class Settings(BaseModel):
     """A part of the config that refuses keys it does not know."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @field_validator("*")
+    @classmethod
+    def _home_folder(cls, value: Any) -> Any:
+        return Path(os.path.expanduser(value)) if isinstance(value, Path) else value  # noqa: PTH111 (keeps `~x.csv`)
 
     @model_validator(mode="before")
     @classmethod

@@ -21,7 +21,9 @@ def load_fit(job: Job, *, converged: bool = True) -> tuple[Path, Problem, Draws]
 
 
 def load_problems(job: Job) -> dict[str, tuple[Path, Problem]]:
-    """Several models by name, from `programs` and `candidates`."""
-    tables = read_data(job.input.trials), read_data(job.input.participants)
-    pairs = zip(job.input.programs, job.get("candidates", list[Candidate]), strict=True)
-    return {candidate.name: (Path(program), bind(candidate, *tables)) for program, candidate in pairs}
+    """Several models by name, from `candidates` and each one's program and tables."""
+    files = zip(job.input.programs, job.input.rival_trials, job.input.rival_participants, strict=True)
+    problems = {}
+    for candidate, (program, trials, participants) in zip(job.get("candidates", list[Candidate]), files, strict=True):
+        problems[candidate.name] = Path(program), bind(candidate, read_data(trials), read_data(participants))
+    return problems
