@@ -2,6 +2,7 @@
 from functools import partial
 
 from latentbold.config.imaging import is_pattern
+from latentbold.figures.style import require_font
 from latentbold.figures.unused import unused_names
 
 CAPTIONS = workflow.current_basedir.join("captions")
@@ -102,7 +103,7 @@ for _name in study.time_courses_as_run:
 
 if CHECKING:
     with plain_errors():
-        study.figures.require_font()
+        require_font(study.figures.font)
 if CHECKING and (study.figures.labels or study.figures.colors):
     _names = [*LINKED, *(x["name"] for own in DRAWINGS.values() for x in own), *(f"effect_{x}" for x in IMAGES.groups)]
     for _note in unused_names(study, TABLES.named().values() if TABLES else (), _names):

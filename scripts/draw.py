@@ -2,12 +2,12 @@ from pathlib import Path
 
 from latentbold.config.figures import Figures
 from latentbold.figures.registry import drawn, read_tables
-from latentbold.figures.style import Style
+from latentbold.figures.style import Style, require_font
 from latentbold.jobs import Job
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     style = Style(job.get("style", Figures), job.settings["factors"])
-    style.settings.require_font()
+    require_font(style.settings.font)
     for figure in job.progress(job.settings["figures"]):
         arguments = read_tables(figure["kind"], figure["tables"]) | figure["files"] | figure["arguments"]
         with drawn(figure["kind"], style, figure["simulated"], **arguments) as sheet:

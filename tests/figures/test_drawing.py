@@ -18,7 +18,7 @@ from latentbold.config.figures import OKABE_ITO, Figures
 from latentbold.config.study import parse_study
 from latentbold.errors import InputError
 from latentbold.figures.registry import KINDS, drawn, read_tables
-from latentbold.figures.style import Style
+from latentbold.figures.style import Style, require_font
 from latentbold.figures.unused import unused_names
 from latentbold.mixed.analysis import analyse
 from latentbold.mixed.design import build_design
@@ -167,7 +167,7 @@ def test_labels_reach_into_expressions(name, words):
 )
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
-        parse_study({"figures": settings}).figures.require_font()
+        require_font(parse_study({"figures": settings}).figures.font)
 
 
 def test_a_misspelt_name_gets_a_note():

@@ -5,7 +5,6 @@ from typing import Annotated
 from pydantic import Field, model_validator
 
 from latentbold.config.base import Settings
-from latentbold.errors import unknown
 
 BUNDLED_FONT = "DejaVu Sans"
 OKABE_ITO = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
@@ -33,14 +32,6 @@ class Figures(Settings):
         description="What to print for a column, level, parameter, variable, model or region, "
         "as in `{rt: Response time (s)}`.",
     )
-
-    def require_font(self) -> None:
-        """Not part of validation, because a cluster's nodes need the font only to draw."""
-        if self.font != BUNDLED_FONT:
-            from matplotlib.font_manager import get_font_names
-
-            if self.font not in get_font_names():
-                raise unknown("font", self.font, sorted(get_font_names()), "figures.font")
 
     @model_validator(mode="after")
     def _room(self) -> "Figures":

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from latentbold.config.figures import BUNDLED_FONT, Figures
+from latentbold.errors import unknown
 
 INK, GREY, PALE = "#332288", "#707070", "#E4E4E4"
 """For data that belong to no level, for guides, and for shading."""
@@ -120,3 +121,12 @@ class Style:
                 ("pad", 0.32 * self.settings.font_size),
             )
         }
+
+
+def require_font(name: str) -> None:
+    """Not part of the config's validation, because a cluster's nodes need the font only to draw."""
+    if name != BUNDLED_FONT:
+        from matplotlib.font_manager import get_font_names
+
+        if name not in get_font_names():
+            raise unknown("font", name, sorted(get_font_names()), "figures.font")
