@@ -3,7 +3,6 @@
 import nibabel as nib
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 
 from latentbold.config.imaging import Imaging
 from latentbold.errors import InputError
