@@ -1,6 +1,7 @@
 """Running Stan's sampler in given coordinates, from a start or onward from an earlier run."""
 
 import logging
+import re
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 
 from latentbold.errors import InputError
 from latentbold.models.draws import Draws
+from latentbold.models.failures import stan_failure
 from latentbold.models.hierarchy import Geometry, hierarchy_data
 from latentbold.models.layout import Layout
 from latentbold.models.problem import Problem
@@ -80,6 +82,19 @@ def sample(
     return Chains(program, data, *_run(program, data, layout, rng, inv_metric=inv_metric, **options))
 
 
+def _failure(error: Exception, folder: Path) -> InputError:
+    """cmdstanpy gives the chains' exit codes only in its message, and leaves what they printed in the folder."""
+    printed = "".join(path.read_text(errors="replace") for path in sorted(folder.glob("*stdout*.txt")))
+    if listed := re.search(r"retcodes=\[(.*?)\]", str(error)):
+        # -1 stands for a chain that never reported.
+        codes = [code for code in map(int, listed[1].split(",")) if code not in (0, -1)]
+        return stan_failure("sample", min(codes, default=None), printed, folder)
+    if printed and not isinstance(error, RuntimeError):
+        # Every chain ended well, but its output cannot be read.
+        return stan_failure("sample", 0, str(error), folder)
+    return stan_failure("sample", None, str(error), folder)
+
+
 def _run(
     program: Path, data: dict[str, Any], layout: Layout, rng: np.random.Generator, **options: Any
 ) -> tuple[Draws, dict[str, Any]]:
@@ -89,14 +104,11 @@ def _run(
             run = cmdstanpy.CmdStanModel(exe_file=program.resolve()).sample(
                 data, seed=int(rng.integers(2**31)), output_dir=folder, force_one_process_per_chain=True, **options
             )
-        except RuntimeError as error:
-            reason = str(error).partition("Command and output")[0][:1500]
-            raise InputError(
-                "Stan could not sample. If the task's amounts are large, express them in larger units or narrow "
-                f"the model's `bounds`; if the disk is full, free some space.\n{reason}"
-            ) from None
-        table, names = run.draws().swapaxes(0, 1), np.array([name.partition("[")[0] for name in run.column_names])
-        metrics = list(np.asarray(run.inv_metric)) if options["iter_warmup"] else None
+            table = run.draws().swapaxes(0, 1)
+            metrics = list(np.asarray(run.inv_metric)) if options["iter_warmup"] else None
+        except (RuntimeError, ValueError, OSError) as error:
+            raise _failure(error, Path(folder)) from None
+    names = np.array([name.partition("[")[0] for name in run.column_names])
     shape = (*table.shape[:2], len(layout.slots))
     draws = Draws(
         layout,

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from stanio import dump_stan_json
 
-from latentbold.errors import InputError
 from latentbold.models.cells import Cells, Job, cells
+from latentbold.models.failures import stan_failure
 from latentbold.models.hierarchy import no_hierarchy
 from latentbold.models.problem import Problem, Trials
 
@@ -38,11 +38,14 @@ def _run(program: Path, data: dict[str, Any], theta: np.ndarray, n_result: int, 
         done = subprocess.run(
             [program.resolve(), *command.split(), f"seed={seed}"], cwd=folder, capture_output=True, text=True
         )
-        if done.returncode or "Exception" in done.stdout + done.stderr:
-            lines = [line for line in done.stdout.splitlines() if "Exception" in line]
-            raise InputError(f"Stan could not evaluate the model: {lines[0] if lines else done.stderr.strip()}")
+        printed = done.stdout + done.stderr
+        if done.returncode or "Exception" in printed:
+            raise stan_failure("evaluate the model", done.returncode or None, printed, folder)
         with Path(folder, "out.csv").open() as stream:
-            return np.loadtxt((line for line in stream if line[0] not in "#r"), delimiter=",", ndmin=2)
+            lines = [line for line in stream if line[0] not in "#r" and line.endswith("\n")]
+        if len(lines) != len(theta):
+            raise stan_failure("evaluate the model", 0, printed, folder)
+    return np.loadtxt(lines, delimiter=",", ndmin=2)
 
 
 def batches(trials: Trials, n_draws: int) -> list[np.ndarray]:

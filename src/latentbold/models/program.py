@@ -11,6 +11,7 @@ from pathlib import Path
 
 from latentbold.errors import InputError
 from latentbold.models.card import BUILT_IN, Card, built_in, read_card
+from latentbold.models.failures import stan_failure
 from latentbold.paths import WORKFLOW
 from latentbold.toolchain import activate_compiler, cached, cmdstan
 
@@ -57,6 +58,8 @@ def check_syntax(card: Card) -> None:
             Path(folder, name).write_text(text, encoding="utf-8")
             command = [str(cmdstan() / "bin/stanc"), f"--filename-in-msg={shown}", name]
             done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+            if done.returncode < 0:
+                raise stan_failure(f"check {card.files[0]}", done.returncode, done.stderr, folder)
             if done.returncode:
                 hint = "" if shown == card.files[0] else "\nThe functions that we call must take and return vectors."
                 raise InputError(f"{card.files[0]} does not compile.\n{done.stderr.strip()}{hint}")
@@ -82,7 +85,10 @@ def _compile(source: str, executable: Path) -> None:
     with tempfile.TemporaryDirectory() as build, tempfile.TemporaryDirectory(dir=executable.parent) as staging:
         file = Path(build, "program.stan")
         file.write_text(source, encoding="utf-8")
-        built = cmdstanpy.compile_stan_file(file, stanc_options={"O1": True}, cpp_options=MAKE_OPTIONS)
+        try:
+            built = cmdstanpy.compile_stan_file(file, stanc_options={"O1": True}, cpp_options=MAKE_OPTIONS)
+        except (ValueError, RuntimeError) as error:
+            raise stan_failure("compile its program", None, str(error), build) from None
         Path(shutil.copy(built, staging)).replace(executable)
 
 

@@ -1,0 +1,85 @@
+"""Stan runs that die, each staged by a script that stands in for the program."""
+
+import shutil
+from types import SimpleNamespace
+
+import cmdstanpy
+import numpy as np
+import pytest
+from modelling import M5, PUNISHMENT, problem_of, program, punishment_trials, random_values
+
+from latentbold.config.models import Sampler
+from latentbold.errors import InputError
+from latentbold.models import evaluate
+from latentbold.models.program import compiled
+from latentbold.models.sampling import fit
+
+# Stan writes all its output, of which the last lines are then cut off.
+CUT = """"$real" "$@"
+for word in "$@"; do case "$word" in file=*.csv) output="${word#file=}";; esac; done
+grep -v '^#' "$output" | head -n -2 > "$output.part"; mv "$output.part" "$output"
+"""
+ACCIDENTS = {
+    "kill -KILL $$": "killed .SIGKILL., which the system does when memory runs out",
+    "kill -TERM $$": "ended by the signal SIGTERM",
+    "echo 'what():  std::bad_alloc'; kill -ABRT $$": "ran out of memory",
+    "echo 'error while loading shared libraries: libtbb.so' >&2; exit 127": "exit code 127.*libtbb",
+    "exit 3": "exit code 3. It printed no reason",
+    CUT: "is cut short",
+}
+
+
+def stand_in(tmp_path, accident):
+    script = f'#!/bin/sh\nulimit -c 0\nreal="{program("vicarious")}"\n[ "$1" = info ] && exec "$real" info\n{accident}'
+    (tmp_path / "program").write_text(script)
+    (tmp_path / "program").chmod(0o755)
+    return tmp_path / "program"
+
+
+def sample(executable, table):
+    fit(executable, problem_of(table, M5, PUNISHMENT), Sampler(), np.random.default_rng(0))
+
+
+def score(executable, table):
+    problem = problem_of(table, M5, PUNISHMENT)
+    theta = problem.layout.theta(np.tile(random_values(problem, np.random.default_rng(0)), (5, 1, 1)))
+    evaluate.unit_log_likelihood(executable, problem, theta)
+
+
+@pytest.mark.parametrize("work", [sample, score])
+@pytest.mark.parametrize(("accident", "cause"), ACCIDENTS.items(), ids=range(len(ACCIDENTS)))
+def test_the_cause_is_named(tmp_path, work, accident, cause):
+    with pytest.raises(InputError, match=cause):
+        work(stand_in(tmp_path, accident), punishment_trials())
+
+
+@pytest.mark.parametrize("work", [sample, score])
+def test_a_full_disk_is_named(tmp_path, monkeypatch, work):
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=0))
+    with pytest.raises(InputError, match=r"the disk that holds .* is full"):
+        work(stand_in(tmp_path, CUT), punishment_trials())
+
+
+def test_a_failure_to_start_gives_its_reason_and_a_remedy():
+    table = punishment_trials()
+    with pytest.raises(InputError, match=r"not finite at the starting values.*data.derived.*It printed: .*log\(0\)"):
+        problem = problem_of(table.assign(dictator=table["dictator"] * 1e6), M5, PUNISHMENT | {"impact": 2e6})
+        fit(program("vicarious"), problem, Sampler(), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(
+    ("console", "cause"),
+    [
+        ("g++: fatal error: Killed signal terminated program cc1plus", "memory runs out"),
+        ("fatal error: error writing to a.s: No space left on device", "is full"),
+        ("make: g++: No such file or directory\nmake: *** [a.o] Error 127", "g\\+\\+: No such file"),
+    ],
+)
+def test_a_failed_compile_is_one_message(tmp_path, monkeypatch, console, cause):
+    def fail(*arguments, **options):
+        raise ValueError(f"Failed to compile Stan model 'program.stan'. Console:\n{console}")
+
+    monkeypatch.setattr(cmdstanpy, "compile_stan_file", fail)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with pytest.raises(InputError, match=f"Stan could not compile its program: .*{cause}"):
+        compiled("model {}", say=lambda text: None)
