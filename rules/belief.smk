@@ -16,7 +16,7 @@ if CONFUSION:
             if name not in study.models:
                 raise unknown("model", name, study.models)
             if CHECKING:
-                require_simulable(PROBLEMS[name])
+                require_simulable(PROBLEMS[name], FOLLOWS_CHOICE, recorded=not study.simulate)
         if len(RIVALS) < 2 or (CHECKING and len({PROBLEMS[name].outcomes for name in RIVALS}) > 1):
             raise InputError("this needs two models or more, of which all or none learn from outcomes.")
     BEHAVIOR += [RESULTS / "recovery/confusion.tsv"]
@@ -48,7 +48,7 @@ use rule fit_model as fit_under_priors with:
 
 def fits_by_preset(wildcards):
     folders = [RESULTS / f"fits/{model_of('winner')}", *(RESULTS / f"sensitivity/{name}" for name in PRESETS)]
-    return {name: [folder / f"{name}.tsv" for folder in folders] for name in ("subjects", "group", "diagnostics")}
+    return {name: [folder / f"{name}.tsv" for folder in folders] for name in ("subjects", "group")}
 
 
 rule compare_priors:
@@ -59,7 +59,9 @@ rule compare_priors:
     output:
         **{name: RESULTS / f"sensitivity/{name}.tsv" for name in ("parameters", "group", "prior_predictions")},
     params:
-        settings=lambda w: model_settings("compare_priors", "winner", presets=[study.priors, *PRESETS]),
+        settings=lambda w: model_settings(
+            "compare_priors", "winner", presets=[study.priors, *PRESETS], follows_choice=FOLLOWS_CHOICE
+        ),
     log:
         RESULTS / "logs/sensitivity.log",
     resources:

@@ -1,14 +1,23 @@
 # Can the winner be believed? Predictive checks, and recovery from simulated studies.
 import numpy as np
 
-from latentbold.models.schedule import chances, require_simulable
+from latentbold.models.replay import known_to_follow, require_simulable
+from latentbold.models.schedule import chances
+from latentbold.models.shrinkage import require_independent
 
 RECOVERY = study.recovery
 RECOVERY_TABLES = ("parameters", "differences", "simulations", "trade_offs")
 PER_JOB = 1 if LARGE else 5
 with plain_errors():
-    for name in PROBLEMS.keys() & POSSIBLE_WINNERS:
-        (require_simulable if RECOVERY else lambda x: chances(x, np.random.default_rng(0)))(PROBLEMS[name])
+    FOLLOWS_CHOICE = known_to_follow(study.task, study.data.derived)
+    if PROBLEMS:
+        require_independent(study, TABLES.participants)
+for name in POSSIBLE_WINNERS if CHECKING else ():
+    with plain_errors():
+        chances(PROBLEMS[name], np.random.default_rng(0))
+    if RECOVERY:
+        with mistakes_in("recovery"):
+            require_simulable(PROBLEMS[name], FOLLOWS_CHOICE, recorded=not study.simulate)
 
 if study.models:
     BEHAVIOR += [RESULTS / "validation/summary.tsv"]
@@ -38,7 +47,9 @@ rule validate_winner:
         summary=RESULTS / "validation/summary.tsv",
         points=RESULTS / "validation/points.tsv",
     params:
-        settings=lambda w: model_settings("validate_winner", "winner", replicates=study.validation.replicates),
+        settings=lambda w: model_settings(
+            "validate_winner", "winner", replicates=study.validation.replicates, follows_choice=FOLLOWS_CHOICE
+        ),
     log:
         RESULTS / "logs/validation.log",
     resources:

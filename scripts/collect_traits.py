@@ -1,6 +1,10 @@
+from pathlib import Path
+
 from latentbold.config.traits import Traits
 from latentbold.jobs import Job
 from latentbold.links import read_linked
+from latentbold.results import read_result
+from latentbold.traits.groups import with_groups
 from latentbold.traits.variables import values_of, winner_terms
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
@@ -11,4 +15,6 @@ with Job(snakemake) as job:  # type: ignore[name-defined]
     texts = traits.analysed()
     if traits.correlations and not traits.correlations.of:
         texts = winner_terms(people) + texts
-    job.write(values_of(traits, texts, people, tables).reset_index(), job.output[0])
+    links = {Path(path).parent.name: read_result(path) for path in job.input.participants[1:]}
+    values = with_groups(values_of(traits, texts, people, tables), traits, links)
+    job.write(values.reset_index(), job.output[0])

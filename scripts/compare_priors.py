@@ -3,19 +3,19 @@ import pandas as pd
 from latentbold.jobs import Job
 from latentbold.models.loading import load_problem
 from latentbold.models.problem import bind
+from latentbold.models.replay import obstacle
 from latentbold.models.sensitivity import movements, prior_predictions
 from latentbold.results import read_result
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     presets = job.settings["presets"]
-    subjects, groups, diagnostics = (
-        dict(zip(presets, map(read_result, job.input[name]), strict=True))
-        for name in ("subjects", "group", "diagnostics")
+    subjects, groups = (
+        dict(zip(presets, map(read_result, job.input[name]), strict=True)) for name in ("subjects", "group")
     )
-    moved = movements(subjects)
-    job.write(moved.assign(converged=[diagnostics[x]["converged"][0] for x in moved["priors"]]), job.output.parameters)
+    job.write(movements(subjects), job.output.parameters)
     job.write(pd.concat(groups, names=["priors", None]).reset_index(level=0), job.output.group)
     program, problem = load_problem(job)
     problems = (bind(problem.candidate.model_copy(update={"priors": x}), problem.table) for x in presets)
-    predictions = pd.concat(prior_predictions(program, own, job.rng()) for own in problems)
+    simulable = not obstacle(problem, job.settings["follows_choice"])
+    predictions = pd.concat(prior_predictions(program, own, job.rng(), responses=simulable) for own in problems)
     job.write(predictions.drop_duplicates(["quantity", "priors", "low"]), job.output.prior_predictions)

@@ -2,6 +2,7 @@ import numpy as np
 
 from latentbold.config.models import Sampler
 from latentbold.jobs import Job
+from latentbold.models.draws import has_converged
 from latentbold.models.folds import fold_of, held_out
 from latentbold.models.loading import load_fit
 
@@ -10,6 +11,7 @@ with Job(snakemake) as job:  # type: ignore[name-defined]
     # Every model gets the same folds.
     folds = fold_of(len(problem.layout.subjects), job.settings["folds"], job.rng("folds"))
     held = np.flatnonzero(folds + 1 == int(job.wildcards.fold))
-    job.write(
-        held_out(program, problem, draws, held, job.get("sampler", Sampler), job.rng(), job.threads), job.output[0]
-    )
+    scores = held_out(program, problem, draws, held, job.get("sampler", Sampler), job.rng(), job.threads)
+    # The full fit places the points of the integration, so a fold rests on it as well as on the refit.
+    scores["converged"] &= has_converged(job.input.posterior)
+    job.write(scores, job.output[0])

@@ -58,11 +58,12 @@ class Results:
         pairs = [f"{b} - {a}" for a, b in combinations(self.levels[:3], 2)]
         estimates = self.slots().merge(crossed(group=self.groups), how="cross").assign(kind="estimate")
         differences = crossed(parameter=self.names[:1], level=pairs, group=self.groups).assign(kind="difference")
-        return self.filled(pd.concat([estimates, differences], ignore_index=True), value="mean", interval="hdi")
+        table = pd.concat([estimates, differences], ignore_index=True).assign(converged=len(self.groups) == 1)
+        return self.filled(table, value="mean", interval="hdi")
 
     def people(self):
         people = pd.DataFrame({"subject": self.subjects, "group": np.resize(self.groups, len(self.subjects))})
-        return self.filled(people.merge(self.slots(), how="cross"), "mean")
+        return self.filled(people.merge(self.slots(), how="cross"), "mean").assign(converged=len(self.groups) == 1)
 
     def mixed(self):
         continuous, (outcome, x, factor) = len(self.groups) == 1, self.names[:3]
@@ -73,16 +74,20 @@ class Results:
         return {
             "means": means,
             "subjects": self.filled(crossed(subject=self.subjects).merge(cells, how="cross"), "observed"),
-            "estimates": self.filled(crossed(term=terms), value="estimate"),
+            "estimates": self.filled(crossed(term=terms), value="estimate").assign(term_significant=True),
             "slopes": self.filled(slopes, value="estimate"),
-            "fit": crossed(family=["gaussian"], outcome=[outcome], coding=["treatment"]),
+            "fit": crossed(family=["gaussian"], outcome=[outcome], coding=["treatment"], counts=[False]).assign(
+                held="x = 0", at_mean=None, over_levels=None
+            ),
         }
 
     def ranking(self):
         table = crossed(unit=["trial", "subject"], model=self.models)
         gap = np.tile(np.arange(len(self.models)) * 90.0, 2)
         table = table.assign(looic_difference=gap, looic_difference_se=gap / 9, waic=gap + 1700)
-        return {"ranking": table.assign(converged=gap != 90, winner=gap == 0)}
+        return {
+            "ranking": table.assign(converged=gap != 90, winner=gap == 0, reliable=(gap != 90) | (len(self.groups) > 1))
+        }
 
     def parameters(self):
         return {"subjects": self.people(), "group": self.estimates()}
@@ -98,7 +103,7 @@ class Results:
     def recovery(self):
         slots = self.slots().assign(mean_r=0.9, sd_r=np.nan)
         names = [x.parameter if pd.isna(x.level) else f"{x.parameter}[{x.level}]" for x in slots.itertuples()]
-        simulations = self.people().merge(crossed(simulation=range(5), converged=[True]), how="cross")
+        simulations = self.people().merge(crossed(simulation=range(5)), how="cross").assign(converged=True)
         errors = crossed(first=names, second=names)
         return {
             "parameters": slots,
@@ -197,6 +202,7 @@ class Results:
         tested = " minus ".join(self.groups[:2]) if len(self.groups) > 1 else self.names[0]
         summary = crossed(tested=[tested], n=[len(self.subjects)], df=[len(self.subjects) - 2], threshold_t=[3.4])
         summary = summary.assign(cluster_p=0.001, alpha=0.05, method="permutation", permutations=5000, direction="both")
+        summary = summary.assign(min_n=summary["n"] - 1, min_df=summary["df"] - 1, mask="maps")
         return {"summary": summary, "name": self.models[0], "unit": "Contrast (% signal)"}
 
     def group(self):

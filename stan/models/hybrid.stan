@@ -24,6 +24,6 @@ vector next_associability(vector value, vector associability, vector outcome, ve
 }
 
 vector response_mean(vector value, vector associability, vector intercept, vector slope, vector slope_associability,
-                     vector midpoint) {
-  return intercept + slope .* (value - midpoint) + slope_associability .* (associability - 0.5);
+                     vector neutral_outcome) {
+  return intercept + slope .* (value - neutral_outcome) + slope_associability .* (associability - 0.5);
 }

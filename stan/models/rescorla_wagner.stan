@@ -7,7 +7,7 @@ parameters:
   intercept: [-5, 5]
   slope: [-10, 10]
   noise: [0.01, 2]
-fixed: {initial: midpoint}
+fixed: {initial: neutral_outcome}
 inverse_temperature: tau
 response_sd: noise
 states: [value]
@@ -33,7 +33,7 @@ vector utility(vector value) {
   return value;
 }
 
-// Measured from the midpoint, so that the intercept of a slow learner does not trade off against the slope.
-vector response_mean(vector value, vector intercept, vector slope, vector midpoint) {
-  return intercept + slope .* (value - midpoint);
+// Measured from where values start, so that the intercept of a slow learner does not trade off against the slope.
+vector response_mean(vector value, vector intercept, vector slope, vector neutral_outcome) {
+  return intercept + slope .* (value - neutral_outcome);
 }

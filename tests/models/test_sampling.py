@@ -157,7 +157,8 @@ def test_the_wide_prior_leaves_m5s_means_in_place(shared):
     ours = subject_table(wide, run(wide, Sampler(chains=2, warmup=300, draws=700, retries=0)).draws)
     reference = read_result(shared / "reference/feng2023/posterior_means.tsv").query("model == 'M5'")
     keys = ["subject", "parameter", "level"]
-    moved = movements({"feng2023": ours[keys].merge(reference, on=keys), "feng2023_wide": ours})
+    fits = {"feng2023": ours[keys].merge(reference, on=keys), "feng2023_wide": ours}
+    moved = movements({name: table.assign(converged=True) for name, table in fits.items()})
     assert len(moved) == 4 and moved["r"].min() > 0.99
 
 

@@ -20,6 +20,7 @@ FIT = {"max_rhat": 1.002, "min_ess_bulk": 900, "min_ess_tail": 800, "divergences
 FIT |= {"converged": True, "problem": None, "attempts": 1, "adapt_delta": 0.8, "options": "0, 2"}
 FIT |= {"worst_outcome": None, "best_outcome": None, "learns": False}
 RANK = {"looic_difference_se": [0, 5] * 2, "looic_weight": [1, 0] * 2, "bad_k": 0, "observations": [400, 400, 20, 20]}
+RANK |= {"reliable": True}
 ETA = {"parameter": "eta", "level": None}
 NO_TEST = dict.fromkeys(("group", "t", "df", "p"))
 RECOVERED = ETA | {"mean_r": 0.9, "sd_r": 0.1, "bias": 0, "rmse": 1, "coverage": 1, "simulations": 50, "unconverged": 0}
@@ -35,7 +36,7 @@ SOUND = {
     "fits/A/group": ETA | NO_TEST | {"kind": "estimate", "mean": 3, "sd": 1, "hdi_low": 1, "hdi_high": 5},
     "validation/summary": {"level": ["subject", "trial", "overall"], "r": 0.9, "msd": 0.1, "bayes_p": 0.5}
     | {"observed": 1, "predicted": 1, "points": 20, "outside": 9, "passed": True, "scheme": "static"}
-    | {"measure": "mean choice", "replicates": 1000, "model": "A"},
+    | {"measure": "mean choice", "replicates": 1000, "model": "A", "not_replayed": None},
     "recovery/parameters": RECOVERED,
     "recovery/differences": dict.fromkeys(RECOVERED, ()),
     "imaging/runs": {"subject": "01", "run": ["run-1", "run-2"], "volumes": 200, "tr": 2, "sampled_at": 1}
@@ -92,11 +93,16 @@ def test_a_sound_study_opens_with_its_findings_and_no_caution(finished):
     ("table", "change", "caution"),
     [
         ("fits/B/diagnostics", {"converged": False, "problem": "R-hat 1.2"}, "B did not converge (R-hat 1.2)"),
-        ("comparison/ranking", {"bad_k": [9, 0, 0, 0]}, "Under A, 9 of 400 trials have a Pareto k above 0.7"),
+        (
+            "comparison/ranking",
+            {"bad_k": 9, "reliable": [False, True] * 2},
+            "Under A, 9 of 400 trials have a Pareto k above 0.7",
+        ),
         ("comparison/ranking", {"looic_difference": [0, 9] * 2, "looic_difference_se": 1}, "not decisive"),
         ("comparison/ranking", {"looic_difference_se": [0, 26] * 2}, "leads B by only 50.0 (SE 26.0)"),
         ("comparison/ranking", {"waic": [100, 99] * 2}, "WAIC disagrees with LOOIC: it prefers B"),
         ("validation/summary", {"passed": [False, True, True]}, "A fails a predictive check"),
+        ("validation/summary", {"not_replayed": "It reads 'gain'."}, "prior prediction of them. It reads 'gain'."),
         ("recovery/parameters", {"mean_r": 0.4}, "η is recovered weakly (r = .40)"),
         ("recovery/parameters", {"unconverged": 2}, "not converging: 2 fits"),
         ("fits/A/group", {"kind": "difference", "t": 1, "df": 19, "p": 0.3}, "means disagree about η."),
@@ -160,6 +166,36 @@ def test_the_methods_say_what_ran(finished):
     assert {x.partition(",")[0] for x in parts["References"]} == set(
         re.findall(r"([A-Z][\w-]+)(?: et al\.| and \w+)?(?:, | \()(?:19|20)\d\d\b", body)
     )
+
+
+def test_the_methods_claim_no_preregistration_for_a_pinned_winner(finished):
+    ranking = {"model": ["B", "A"] * 2, "winner": [False, True] * 2}
+    text = as_markdown(methods(finished({"comparison/ranking": ranking}, winner="A"), {}))
+    assert "A was carried forward because the configuration names it. By LOOIC (150.0) it ranked 2 of 2." in text
+    assert "advance" not in text
+
+
+def test_the_methods_give_the_starting_value_and_what_a_missed_trial_does(finished):
+    changes = {"fits/A/diagnostics": {"worst_outcome": -1150, "best_outcome": 100, "learns": True}}
+    learners = {"A": "rescorla_wagner", "B": "dual_rate"}
+    choices, signal = (
+        as_markdown(methods(finished(changes, models=learners, task=task), {})) for task in ({}, {"response": "choice"})
+    )
+    assert "values started at V₀ = 0." in choices and "no likelihood and no update" in choices
+    assert "its outcome still updated the value" in signal and "no update" not in signal
+
+
+def test_a_published_value_is_marked_if_ours_is_unconverged_or_unreliable(finished):
+    def entry(model, unit, column="looic"):
+        return {"table": "comparison/ranking", "row": {"model": model, "unit": unit}, "column": column, "value": "1.0"}
+
+    values = {"a": entry("A", "trial"), "b": entry("B", "trial"), "c": entry("A", "subject")}
+    values["n"] = entry("A", "subject", "observations")
+    ranking = {"converged": [True, False] * 2, "reliable": [True, True, False, False]}
+    study = finished({"comparison/ranking": ranking}, published={"paper": "X", "values": values})
+    section = sections_of(study)[-1]
+    assert list(section.tables[0].columns["Here"]) == ["100", "150 (not reliable)", "100 (not reliable)", "20"]
+    assert "did not converge" in section.cautions[0] and "Pareto k" in section.cautions[1]
 
 
 def test_the_methods_name_the_preprocessing_and_the_users_own_model(finished, tmp_path):

@@ -30,6 +30,7 @@ def accuracy(sheet: Sheet, grids: Mapping[str, pd.DataFrame], shown: Mapping[str
         ax.set_title(style.label(name), pad=8)
         ax.record("grid", grid, "alpha tau smoothed optimum")
         if name in shown:
+            sheet.mark_unconverged(shown[name], f"the fit whose participants are shown in {style.label(name)}")
             _participants(ax, style, shown[name].fillna({"level": "", "group": ""}))
     sheet.legend(*axes)
 
@@ -48,7 +49,7 @@ def _participants(ax: Panel, style: Style, subjects: pd.DataFrame) -> None:
         dots(ax, rows["alpha"], rows["tau"], color, len(pairs), marker=marker, alpha=0.9)
         label = ", ".join(style.label(key) for key in (group, level) if key) or "Participant"
         ax.key(label, color=color, marker=marker, markeredgewidth=0, linestyle="")
-    ax.record("participant", pairs, "subject group level alpha tau")
+    ax.record("participant", pairs, "subject group level alpha tau converged")
 
 
 def learning_curves(sheet: Sheet, curves: pd.DataFrame) -> None:

@@ -27,12 +27,14 @@ def confusion(sheet: Sheet, confusion: pd.DataFrame) -> None:
 def sensitivity(sheet: Sheet, group: pd.DataFrame) -> None:
     """Each group-level estimate and difference, with its 95% HDI, under each preset."""
     quantities = list(group.groupby(["parameter", "level", "group"], dropna=False, sort=False))
+    failed = group.loc[~group["converged"], "priors"].unique()
+    sheet.mark_unconverged(group, f"the fit under the priors {', '.join(failed)}")
     for ax, (key, rows) in zip(sheet.grid(len(quantities), 23, 4), quantities, strict=True):
         forest(ax, list(rows["priors"]), rows[["mean", "hdi_low", "hdi_high"]])
         if rows["kind"].iloc[0] == "difference":
             ax.axvline(0, **GUIDE)
         ax.set_xlabel(sheet.style.quantity(*key))
-        ax.record("estimate", rows, "parameter level group priors mean hdi_low hdi_high")
+        ax.record("estimate", rows, "parameter level group priors mean hdi_low hdi_high converged")
     sheet.notes.append("Posterior means with 95% HDIs, by preset of priors.")
 
 
@@ -46,7 +48,8 @@ def prior_predictive(sheet: Sheet, predictions: pd.DataFrame) -> None:
             edges, seen = [*rows["low"], rows["high"].iloc[-1]], source == "observed"
             color = PALE if seen else style.color(presets.index(source))
             ax.key("Observed" if seen else f"Priors: {source}", ax.stairs(rows["share"], edges, fill=seen, color=color))
-        label = measure_label(style, quantity) if ax is axes[0] else style.term(quantity)
+        is_response = (own["priors"] == "observed").any()
+        label = measure_label(style, quantity) if is_response else style.term(quantity)
         ax.set(xlabel=label, ylabel="Share of participants")
         ax.record("bin", own, "quantity priors low high share")
     sheet.legend(*axes)

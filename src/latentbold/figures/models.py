@@ -13,10 +13,14 @@ BLANKS = {"level": "", "group": ""}
 
 
 def ranking(sheet: Sheet, ranking: pd.DataFrame) -> None:
-    """Each model's distance from the best, by trial and by participant."""
+    """Each model's distance from the best, by trial and, where that estimate is valid, by participant."""
     order = ranking.loc[ranking["unit"] == "trial", "model"].tolist()
-    axes, y = sheet.row(1, 1, height=max(5, 2 * len(order))), np.arange(len(order))
-    for ax, unit, title in zip(axes, ("trial", "subject"), ("a trial", "a participant"), strict=True):
+    titles = {"trial": "a trial"}
+    if ranking.loc[ranking["unit"] == "subject", "reliable"].all():
+        titles["subject"] = "a participant"
+    height, y = max(5, 2 * len(order)), np.arange(len(order))
+    axes = sheet.row(1, 1, height=height) if len(titles) > 1 else sheet.grid(1, height=height)
+    for ax, (unit, title) in zip(axes, titles.items(), strict=True):
         rows = ranking[ranking["unit"] == unit].set_index("model").loc[order].reset_index()
         rows["waic_difference"] = rows["waic"] - rows["waic"].min()
         ax.errorbar(rows["looic_difference"], y - 0.15, xerr=rows["looic_difference_se"], fmt="o", color=INK)
@@ -25,17 +29,21 @@ def ranking(sheet: Sheet, ranking: pd.DataFrame) -> None:
         ax.key("WAIC", color=GREY, marker="s", markerfacecolor="white", linestyle="")
         ax.key(f"Within {DECISIVE} of the best", ax.axvspan(0, DECISIVE, color=PALE, linewidth=0, zorder=0))
         ax.set(title=f"Leaving out {title}", xlabel="Difference from the best model (deviance)")
-        ax.name_rows(
-            sheet.style.label(row.model) + (" (winner)" * row.winner if row.converged else " (not converged)")
-            for row in rows.itertuples()
-        )
-        ax.record(unit, rows, "model looic_difference looic_difference_se waic_difference")
+        ax.name_rows(sheet.style.label(row.model) + _standing(row) for _, row in rows.iterrows())
+        ax.record(unit, rows, "model looic_difference looic_difference_se waic_difference converged reliable")
     sheet.legend(*axes)
+
+
+def _standing(row: pd.Series) -> str:
+    marks = {"winner": row["winner"], "not converged": not row["converged"], "high Pareto k": not row["reliable"]}
+    shown = ", ".join(mark for mark, holds in marks.items() if holds)
+    return f" ({shown})" if shown else ""
 
 
 def parameters(sheet: Sheet, subjects: pd.DataFrame, group: pd.DataFrame) -> None:
     """Participants' posterior means beside each group's estimate, then the differences between levels and groups."""
     style, subjects, group = sheet.style, subjects.fillna(BLANKS), group.fillna(BLANKS)
+    sheet.mark_unconverged(group, "this fit")
     estimates, differences = (group[group["kind"] == kind] for kind in ("estimate", "difference"))
     names, compared = subjects["parameter"].unique(), list(differences.groupby("parameter", sort=False))
     cells = subjects.groupby("parameter", sort=False)["level"].nunique() * subjects["group"].nunique()
@@ -55,7 +63,7 @@ def parameters(sheet: Sheet, subjects: pd.DataFrame, group: pd.DataFrame) -> Non
         forest(ax, labels, rows[["mean", "hdi_low", "hdi_high"]], [colors.get(x, INK) for x in rows["group"]])
         ax.axvline(0, **GUIDE)
         ax.set(title="Difference with 95% HDI", xlabel=style.term(name))
-        ax.record("difference", rows, "parameter level group mean hdi_low hdi_high")
+        ax.record("difference", rows, "parameter level group mean hdi_low hdi_high converged")
 
 
 def _estimates(ax: Panel, style: Style, subjects: pd.DataFrame, estimates: pd.DataFrame) -> None:
@@ -81,5 +89,5 @@ def _estimates(ax: Panel, style: Style, subjects: pd.DataFrame, estimates: pd.Da
     ax.key("Group estimate with 95% HDI", color="black", marker="D", markerfacecolor="white")
     ax.name_columns(map(style.label, levels))
     ax.tick_params("x", bottom=any(levels))
-    ax.record("participant", subjects, "subject parameter level group mean")
-    ax.record("group", estimates, "parameter level group mean hdi_low hdi_high")
+    ax.record("participant", subjects, "subject parameter level group mean converged")
+    ax.record("group", estimates, "parameter level group mean hdi_low hdi_high converged")

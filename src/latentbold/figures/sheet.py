@@ -19,6 +19,7 @@ from latentbold.figures.text import LINE, lines_in, width_of, wrapped
 from latentbold.results import write_result
 
 MOST_KEYS = 30
+ALERT = "#B2182B"
 _SCRATCH = 72
 """The side of the figure until its size is known, in points."""
 
@@ -43,6 +44,7 @@ class Sheet:
         self._points = Affine2D().scale(1 / 72, -1 / 72) + self._top + self.figure.dpi_scale_trans
         self.rows: list[list[Panel]] = []
         self.notes: list[str] = []
+        self._alerts: list[str] = []
         self._legends: list[Sequence[Panel]] = []
 
     @property
@@ -73,6 +75,11 @@ class Sheet:
         """Explain these panels' keys beneath them."""
         self._legends.append(panels)
 
+    def mark_unconverged(self, table: pd.DataFrame, fit: str) -> None:
+        """Head the figure with a warning if any of the table's rows come from a fit that did not converge."""
+        if not table["converged"].all():
+            self._alerts.append(f"Not converged: {fit}. Do not rely on what is drawn from it.")
+
     def message(self, text: str) -> None:
         """Stand in for a figure that has nothing to show."""
         self.width = self.style.settings.single_column * POINTS_PER_MM
@@ -96,7 +103,7 @@ class Sheet:
 
     def arrange(self) -> None:
         """Give everything its place, once all is drawn."""
-        margins, boxes, y = self._margins(), {}, 0.3 * self.em
+        margins, boxes, y = self._margins(), {}, self._header(0.3 * self.em)
         for row in self.rows:
             above, below = (max(margins[panel][side] for panel in row) for side in (2, 3))
             sizes = self._sizes(row, margins)
@@ -159,6 +166,14 @@ class Sheet:
         place: Look = {"loc": "upper center", "bbox_to_anchor": ((left + right) / 2, y), "bbox_transform": self._points}
         legend = self.figure.legend(list(keys.values()), labels, ncols=-(-len(keys) // rows), **place)
         return legend.get_window_extent(self._renderer).height + 0.6 * self.em
+
+    def _header(self, y: float) -> float:
+        """Write the warnings, and return where they end."""
+        if not self._alerts:
+            return y
+        text = wrapped(" ".join(self._alerts), self.width - self.em)
+        self.figure.text(0.2 * self.em, y, text, va="top", color=ALERT, transform=self._points)
+        return y + self.em * (LINE * lines_in(text) + 0.5)
 
     def _footer(self, y: float) -> float:
         """Write the notes and the stamp, and return where they end."""

@@ -19,7 +19,7 @@ SIGNATURE = re.compile(r"(\w+)\s*\(([^()]*)\)\s*$")
 
 
 class Header(Settings):
-    """What a model file declares. A bound or fixed value may be `worst`, `best` or `midpoint` of the outcomes."""
+    """What a model file declares. A bound or fixed value may be `worst`, `best`, `midpoint` or `neutral_outcome`."""
 
     summary: str = ""
     extends: str | None = None
@@ -103,7 +103,7 @@ def read_card(model: str) -> Card:
     """The built-in model of this name, or the model in this file."""
     if not model.endswith(".stan") and model not in built_in():
         raise unknown("model", model, built_in())
-    path = Path(model) if model.endswith(".stan") else BUILT_IN / f"{model}.stan"
+    path = Path(model).expanduser() if model.endswith(".stan") else BUILT_IN / f"{model}.stan"
     try:
         text = path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:

@@ -12,7 +12,8 @@ from scipy.special import softmax
 
 from latentbold.errors import InputError
 
-BAD_K = 0.7
+BAD_K, MANY_BAD_K = 0.7, 0.01
+"""A LOOIC is reliable if at most the second share of its units have a Pareto k above the first number."""
 
 
 def rank(scores: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -63,6 +64,7 @@ def _rank(scores: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
             "observations": len(loo),
         }
     )
+    table["reliable"] = table["bad_k"] <= MANY_BAD_K * len(loo)
     return table.sort_values("looic").rename_axis("model").reset_index()
 
 

@@ -84,12 +84,18 @@ def write_draws(draws: Draws, path: Path | str, attrs: dict[str, Any]) -> None:
     if layout.hierarchical:
         sampled["mu"] = ((*sample, "slot", "mean"), draws.mu)
     groups = {
-        "/": xr.Dataset(attrs=attrs | {"format_version": FORMAT_VERSION}),
+        "/": xr.Dataset(attrs=attrs | {"converged": int(not attrs["problem"]), "format_version": FORMAT_VERSION}),
         "posterior": posterior,
         "sample_stats": xr.Dataset(stats, coords),
         "unconstrained_posterior": xr.Dataset(sampled, coords),
     }
     xr.DataTree.from_dict(groups).to_netcdf(path, engine="h5netcdf")
+
+
+def has_converged(path: Path | str) -> bool:
+    """Whether the fit in a file passed its diagnostics."""
+    with xr.open_datatree(path, engine="h5netcdf") as tree:
+        return not tree.attrs["problem"]
 
 
 def read_draws(path: Path | str, layout: Layout, *, converged: bool = True) -> Draws:

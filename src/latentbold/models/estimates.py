@@ -25,13 +25,14 @@ def describe(values: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def fit_tables(problem: Problem, draws: Draws, diagnostics: dict[str, Any]) -> dict[str, pd.DataFrame]:
-    """The tables that stand beside a posterior."""
-    return {
+    """The tables that stand beside a posterior. Each says whether the fit converged, since each is read alone."""
+    tables = {
         "subjects": subject_table(problem, draws),
         "group": group_table(draws),
         "bounds": bounds_table(draws),
         "diagnostics": pd.DataFrame([diagnostics | problem.coding]),
     }
+    return {name: table.assign(converged=diagnostics["converged"]) for name, table in tables.items()}
 
 
 def by_subject(layout: Layout, **values: np.ndarray) -> pd.DataFrame:
@@ -79,15 +80,25 @@ def group_quantities(layout: Layout, values: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["parameter", "level", "group", "kind", "draws", "members"])
 
 
+def _has_t_tests(layout: Layout) -> bool:
+    """Whether participants' posterior means are tested.
+
+    A hierarchy draws them toward their group's mean. That keeps a chance difference between groups or levels, and takes
+    away the spread that it would be judged by. The one exception is Feng's paired test, under that paper's priors.
+    """
+    as_in_feng = layout.hierarchical and not layout.coupled and len(layout.groups) == 1
+    return layout.pooling == "individual" or as_in_feng
+
+
 def group_table(draws: Draws) -> pd.DataFrame:
-    """Group estimates and differences. Beside a difference's posterior stands the t test on posterior means."""
+    """Group estimates and differences, and beside some differences the t test on participants' posterior means."""
     layout = draws.layout
     table = group_quantities(layout, flat(draws.group_values))
     values, members = np.column_stack(table.pop("draws").tolist()), table.pop("members")
     table = table.assign(**describe(values), t=np.nan, df=np.nan, p=np.nan)
     table["p_positive"] = np.where(table["kind"] == "difference", (values > 0).mean(axis=0), np.nan)
     means = [own for *_, own in slot_quantities(layout, flat(draws.values).mean(axis=0)[:, layout.unit_of])]
-    for row in table.index[table["kind"] == "difference"] if layout.pooling != "pooled" else ():
+    for row in table.index[table["kind"] == "difference"] if _has_t_tests(layout) else ():
         samples = [means[row * len(means) // len(table)][layout.group_of == g] for g in members[row]]
         if min(map(len, samples)) > 1:
             test = stats.ttest_1samp(samples[0], 0) if len(samples) == 1 else stats.ttest_ind(*samples, equal_var=False)

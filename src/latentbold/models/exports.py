@@ -20,8 +20,11 @@ def trial_columns(program: Path, problem: Problem, draws: Draws, name: str) -> p
 
 
 def participant_columns(problem: Problem, draws: Draws, name: str) -> pd.DataFrame:
-    """The posterior mean of each participant's parameters."""
-    return _columns(problem, flat(draws.values).mean(axis=0), name)
+    """The posterior mean of each participant's parameters, and their `group` if the model drew them toward its mean."""
+    layout, table = problem.layout, _columns(problem, flat(draws.values).mean(axis=0), name)
+    if len(layout.groups) > 1 and layout.pooling != "individual":
+        table["group"] = np.array(layout.groups)[layout.group_of]
+    return table
 
 
 def participant_draws(problem: Problem, draws: Draws, name: str) -> pd.DataFrame:

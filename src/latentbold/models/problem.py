@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import field_validator
 
 from latentbold.config.base import Settings
 from latentbold.config.models import Model, Preset, Sampler, Task
@@ -12,8 +13,8 @@ from latentbold.errors import InputError, listing
 from latentbold.links import with_participants
 from latentbold.models.card import Card, read_card
 from latentbold.models.layout import OPTION, Layout, lay_out
-from latentbold.models.responses import outcome_range, read_responses
-from latentbold.tables.columns import bad_cell, column, lookup, numbers
+from latentbold.models.responses import outcome_range, read_responses, response_column
+from latentbold.tables.columns import bad_cell, column, fold, lookup, numbers
 from latentbold.tables.prepare import ORDER
 
 MAX_TRIALS, MAX_OFFERS = 3_000_000, 30_000_000
@@ -46,6 +47,12 @@ class Candidate(Settings):
     model: Model
     task: Task
     priors: Preset = "default"
+
+    @field_validator("task")
+    @classmethod
+    def _only_what_is_fitted(cls, task: Task) -> Task:
+        # It bears only on simulations, so that a change in it refits nothing.
+        return task.model_copy(update={"follows_choice": {}})
 
 
 @dataclass(frozen=True)
@@ -93,6 +100,8 @@ class Problem:
     """The mean and SD by which a continuous response is standardised."""
     table: pd.DataFrame
     """The prepared trials, row for row."""
+    sources: dict[str, str | None]
+    """For each of the card's columns, the table's column that gives it, or None if it is one number."""
 
     @property
     def prior(self) -> Prior:
@@ -135,6 +144,11 @@ def require_room(problem: Problem, sampler: Sampler) -> None:
         )
 
 
+def neutral_outcome(worst: float, best: float) -> float:
+    """What a learner expects before any outcome: nothing where there are gains and losses, and else the midpoint."""
+    return 0.0 if worst < 0 < best else (worst + best) / 2
+
+
 def bind(candidate: Candidate, table: pd.DataFrame, participants: pd.DataFrame | None = None) -> Problem:
     """Bind a model to the prepared trials. Columns that these lack, such as a group, come from `participants`."""
     try:
@@ -165,11 +179,20 @@ def _bind(candidate: Candidate, table: pd.DataFrame) -> Problem:
     if card.states and "outcome" in card.columns:
         outcomes = outcome_range(table, task, feedback)
         constants = {"worst": outcomes[0], "best": outcomes[1], "midpoint": sum(outcomes) / 2}
+        constants["neutral_outcome"] = neutral_outcome(*outcomes)
         feedback &= column(table, "outcome").notna().to_numpy()
     counted = answered | feedback
     inputs = {"endowment": task.endowment, "impact": task.impact} | constants | task.constants
     needed = card.needs(*card.initial_functions, *card.update_functions) + card.response_needs(continuous)
     columns = [_values(table, name, inputs.get(name), counted & (name != "outcome")) for name in card.columns]
+    sources = {name: _source(table, name, inputs.get(name)) for name in card.columns}
+    explained = response_column(task)
+    if fold(explained) in {fold(sources.get(name)) for name in card.response_needs(continuous)}:
+        function = "response_mean" if continuous else "utility"
+        raise InputError(
+            f"`{function}` reads '{explained}', which is what it is to predict. For the option being valued, use "
+            "`option`; for an earlier response, use a state."
+        )
     layout, index = lay_out(
         card,
         candidate.model,
@@ -198,9 +221,12 @@ def _bind(candidate: Candidate, table: pd.DataFrame) -> Problem:
         columns=np.column_stack(columns) if columns else np.empty((len(table), 0)),
         index=index,
     )
-    return Problem(
-        candidate, card, layout, trials, responses.options, outcomes, (float(scale[0]), float(scale[1])), table
-    )
+    response_scale = float(scale[0]), float(scale[1])
+    return Problem(candidate, card, layout, trials, responses.options, outcomes, response_scale, table, sources)
+
+
+def _source(table: pd.DataFrame, name: str, given: float | str | None) -> str | None:
+    return None if isinstance(given, float | int) else lookup(given or name, table.columns)
 
 
 def _values(table: pd.DataFrame, name: str, given: float | str | None, required: np.ndarray) -> np.ndarray:

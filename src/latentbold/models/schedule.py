@@ -57,9 +57,3 @@ def _column(table: pd.DataFrame, name: str, answered: np.ndarray) -> np.ndarray:
     if (bad := answered & ~values.between(0, 1)).any():
         raise bad_cell(table, name, bad, "is no probability between 0 and 1.")
     return values.fillna(0).to_numpy()
-
-
-def require_simulable(problem: Problem) -> None:
-    """Refuse to simulate new studies of a learner when nothing says what the unchosen options would have paid."""
-    if chances(problem, np.random.default_rng(0)) is None and problem.card.states and not problem.continuous:
-        raise InputError(f"simulating {problem.candidate.name} needs `task.schedule`: what each option pays, and when.")

@@ -30,11 +30,21 @@ def measure(problem: Problem, chance: np.ndarray | None) -> tuple[str, np.ndarra
 
 
 def validate(
-    program: Path, problem: Problem, draws: Draws, replicates: int, rng: np.random.Generator
+    program: Path,
+    problem: Problem,
+    draws: Draws,
+    replicates: int,
+    rng: np.random.Generator,
+    obstacle: str | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """The tables `summary` and `points`. A learner is checked one step ahead and, if it can be, by full replay."""
+    """The tables `summary` and `points`. A learner is checked one step ahead and, if it can be, by full replay.
+
+    With an `obstacle` to running the model on its own responses, any model is checked only one step ahead.
+    """
     chance, theta = chances(problem, rng), draws.theta(replicates)
-    schemes = {"one_step" if problem.card.states else "static": None} | ({} if chance is None else {"replay": chance})
+    schemes: dict[str, np.ndarray | None] = {"one_step" if problem.card.states or obstacle else "static": None}
+    if chance is not None and not obstacle:
+        schemes["replay"] = chance
     name, scores = measure(problem, chance)
     summaries, points = [], []
     for scheme, given in schemes.items():
@@ -43,7 +53,7 @@ def validate(
             summary.assign(scheme=scheme, measure=name, replicates=len(theta), model=problem.candidate.name)
         )
         points.append(table.assign(scheme=scheme))
-    return {"summary": pd.concat(summaries), "points": pd.concat(points)}
+    return {"summary": pd.concat(summaries).assign(not_replayed=obstacle), "points": pd.concat(points)}
 
 
 def _check(

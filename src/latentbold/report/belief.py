@@ -1,8 +1,8 @@
 """The report's sections on model recovery, priors, cross-validation, uncertainty and planning."""
 
 from latentbold.config.study import Study
-from latentbold.report.checks import RECOVERY_NOTE, recovery_columns
-from latentbold.report.section import Section, result
+from latentbold.report.checks import RECOVERY_NOTE, not_replayed, recovery_columns
+from latentbold.report.section import Section, result, winner_of
 from latentbold.report.table import Table, intervals, numbers, proportions, yes_no
 from latentbold.report.wording import correlation, counted, decimals_for, joined, point, quantity, rounded
 
@@ -44,6 +44,17 @@ def _confusion(study: Study) -> Section:
 def _sensitivity(study: Study) -> Section:
     moved, group = (result(study, f"sensitivity/{name}") for name in ("parameters", "group"))
     section = Section("Sensitivity to the priors", uses=["winner.parameters"])
+    winner = winner_of(study)
+    if study.models[winner].pooling != "hierarchical":
+        section.cautions.append(
+            f"The presets are priors of a hierarchy, and {winner} has none. Its refits all had the same uniform "
+            "prior, so they say nothing about sensitivity."
+        )
+        return section
+    if not_replayed(study):
+        section.notes.append(f"The priors' predictions of responses are left out, since {winner} cannot be simulated.")
+    elif set(result(study, "validation/summary")["scheme"]) == {"one_step"}:
+        section.notes.append("The priors' predictions of responses follow each participant's real history.")
     for preset, rows in moved.groupby("priors", sort=False):
         if not rows["converged"].all():
             section.cautions.append(f"The refit under the {preset} priors did not converge, so it shows little.")
@@ -53,8 +64,10 @@ def _sensitivity(study: Study) -> Section:
             f"those reported, and none moves by more than {rows['largest_shift_sd'].max():.2f} posterior SD."
         )
         if weak := [quantity(row.parameter, row.level) for row in rows[rows["r"] < STABLE_R].itertuples()]:
-            section.cautions.append(f"Under the {preset} priors, the order of participants changes in {joined(weak)}.")
-    for key, rows in group.query("kind == 'difference'").groupby(QUANTITY, dropna=False):
+            section.cautions.append(
+                f"Under the {preset} priors, participants' estimates of {joined(weak)} change (r < {STABLE_R})."
+            )
+    for key, rows in group.query("kind == 'difference' and converged").groupby(QUANTITY, dropna=False):
         credible = rows["hdi_low"] * rows["hdi_high"] > 0
         if credible.nunique() > 1:
             section.cautions.append(
@@ -68,6 +81,7 @@ def _sensitivity(study: Study) -> Section:
         "Parameter": map(quantity, moved["parameter"], moved["level"]),
         "r": proportions(moved["r"], 3),
         "Largest shift (posterior SDs)": numbers(moved["largest_shift_sd"], 2),
+        "Converged": yes_no(moved["converged"]),
     }
     section.tables.append(Table("How participants' estimates move", columns, source="sensitivity/parameters"))
     return section
@@ -95,7 +109,7 @@ def _folds(study: Study) -> Section:
         section.cautions.append(f"{by_trial} predicts left-out trials best, but {table['model'][0]} new participants.")
     if len(unsure := table["model"][~table["converged"] | (table["min_integration_ess"] < ENOUGH_ESS)]):
         section.cautions.append(
-            f"A fold of {joined(unsure)} did not converge or was integrated roughly; see the table."
+            f"A fit or fold of {joined(unsure)} did not converge or was integrated roughly; see the table."
         )
     return section
 
@@ -141,11 +155,20 @@ def _planning(study: Study) -> Section:
     for key, rows in power[power["assumed"] != 0].groupby(QUANTITY, dropna=False):
         enough = rows[rows["power"] >= ENOUGH_POWER].sort_values(["participants", "trials"])
         best = enough.iloc[0] if len(enough) else rows.loc[rows["power"].idxmax()]
-        verdict = "the smallest size with enough power is" if len(enough) else "no size has enough power; the best is"
+        verdict = "the smallest with enough power is" if len(enough) else "none has enough power; the best is"
         section.findings.append(
-            f"For a difference of {rounded(best['assumed'])} in {quantity(*key)}, {verdict} {best['participants']} "
-            f"participants with {best['trials']} trials: {best['power']:.0%} ({best['low']:.0%} to {best['high']:.0%})."
+            f"Of the sizes tried for a difference of {rounded(best['assumed'])} in {quantity(*key)}, {verdict} "
+            f"{best['participants']} participants with {best['trials']} trials: {best['power']:.0%} "
+            f"({best['low']:.0%} to {best['high']:.0%})."
         )
-    section.notes.append(f"Power is how often the 95% HDI excludes zero; {ENOUGH_POWER:.0%} counts as enough.")
+    if lost := recovery.drop_duplicates(["participants", "runs", "trials"])["unconverged"].sum():
+        section.cautions.append(
+            f"{counted(lost, 'simulated study', 'simulated studies')} did not converge. Those count as detecting "
+            "nothing, and are left out of recovery."
+        )
+    section.notes.append(
+        f"Power is how often the 95% HDI excludes zero on the assumed side; {ENOUGH_POWER:.0%} counts as enough. It "
+        "holds for the assumed model and population."
+    )
     section.figures.append("planning")
     return section

@@ -28,6 +28,12 @@ def failed_checks(study: Study) -> tuple[str, list[str]]:
     return summary["model"].iloc[0], names
 
 
+def not_replayed(study: Study) -> str | None:
+    """Why the winner cannot be run on its own responses, if it cannot."""
+    why = result(study, "validation/summary")["not_replayed"].iloc[0]
+    return why if pd.notna(why) else None
+
+
 def _validation(study: Study) -> Section:
     summary = result(study, "validation/summary")
     section = Section("Predictive checks", tables=[_validation_table(summary)])
@@ -49,10 +55,16 @@ def _validation(study: Study) -> Section:
             f"{summary['model'][0]} fails a predictive check. {SCHEMES[scheme]}: {'; '.join(reasons)}."
         )
     if summary["passed"].all():
-        section.findings.insert(0, f"{summary['model'][0]} passes every check.")
-    if set(summary["scheme"]) == {"one_step"}:
+        section.findings.insert(0, f"{summary['model'][0]} passes the {len(summary)} predictive checks that were made.")
+    if why := not_replayed(study):
+        section.cautions.append(
+            f"{summary['model'][0]} was checked only one step ahead, on each participant's real history. It was not "
+            f"run on its own responses, so there is no full replay, recovery or prior prediction of them. {why}"
+        )
+    elif set(summary["scheme"]) == {"one_step"} and not study.task.response:
         section.notes.append(
-            "Each prediction follows the participant's own history. A full replay needs task.schedule."
+            "Each prediction follows the participant's own history. No full replay was made, since that needs "
+            "task.schedule."
         )
     section.figures.append("validation")
     return section
@@ -103,9 +115,7 @@ def _recovery(study: Study) -> Section:
     if first["unconverged"]:
         section.cautions.append(f"Left out of recovery for not converging: {counted(first['unconverged'], 'fit')}.")
     if study.recovery.simulations < DEFAULT_SIMULATIONS:
-        section.notes.append(
-            f"These are fewer simulations than the {DEFAULT_SIMULATIONS} of the paper and the default."
-        )
+        section.notes.append(f"These are fewer simulations than the default of {DEFAULT_SIMULATIONS}.")
     section.figures.append("recovery")
     if study.recovery.pooling:
         pooling = result(study, "recovery/pooling")
@@ -114,6 +124,10 @@ def _recovery(study: Study) -> Section:
             f"On simulated data the hierarchy saves {saved['individual']:.0%} of the error of individual fits and "
             f"{saved['pooled']:.0%} of that of a pooled fit, averaged over the parameters."
         )
+        if lost := pooling["unconverged"].iloc[0]:
+            section.cautions.append(
+                f"Left out of the comparison of poolings, since a fit did not converge: {counted(lost, 'data set')}."
+            )
         section.figures.append("pooling")
         columns = {"Fit": list(pooling["pooling"])} | recovery_columns(pooling)
         section.tables.append(Table("Recovery by the way of pooling", columns, RECOVERY_NOTE, "recovery/pooling"))
@@ -126,8 +140,8 @@ def _accuracy(study: Study) -> Section:
         grid = result(study, f"accuracy/grids/{name}")
         best = grid[grid["optimum"]].iloc[0]
         section.notes.append(
-            f"In the grid {name}, accuracy is highest ({best['smoothed']:.0%}) at α = {best['alpha']:.2f} "
-            f"and τ = {best['tau']:.3g}."
+            f"In the grid {name}, a simulated Rescorla–Wagner learner is most accurate ({best['smoothed']:.0%}) at "
+            f"α = {best['alpha']:.2f} and τ = {best['tau']:.3g}."
         )
     section.figures.append("accuracy")
     section.figures.append("learning_curves")

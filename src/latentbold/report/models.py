@@ -9,8 +9,6 @@ from latentbold.report.section import Section, result, winner_of
 from latentbold.report.wording import counted, decimals_for, exact, fixed, joined, p_value, quantity, rounded
 
 DECISIVE = 10
-MANY_BAD_K = 0.01
-PAPER_DRAWS = 2000
 FEW_DIFFERENCES = 4
 
 
@@ -32,7 +30,7 @@ def _ranking(study: Study, winner: str) -> Section:
         _verdict(section, trial, winner)
     else:
         section.findings.append(f"{winner}, the only model, has a LOOIC of {fixed(trial['looic'].iloc[0], 1)}.")
-    for row in trial[trial["bad_k"] > MANY_BAD_K * trial["observations"]].itertuples():
+    for row in trial[~trial["reliable"]].itertuples():
         section.cautions.append(
             f"Under {row.model}, {row.bad_k} of {row.observations} trials have a Pareto k above 0.7, so its LOOIC is "
             "rough."
@@ -43,16 +41,16 @@ def _ranking(study: Study, winner: str) -> Section:
         section.notes.append(f"The options are {coding['options']}.")
     if pd.notna(coding["worst_outcome"]):
         section.notes.append(
-            f"Outcomes range from {exact(coding['worst_outcome'])} to {exact(coding['best_outcome'])}."
+            f"The worst outcome is taken to be {exact(coding['worst_outcome'])}, and the best "
+            f"{exact(coding['best_outcome'])}."
         )
-    if subject["bad_k"].any() and len(trial) > 1:
+    if not subject["reliable"].all():
         section.notes.append(
-            f"Models are ranked by leaving out one trial. The source table also leaves out whole participants, but "
-            f"there {subject['bad_k'].sum()} of {subject['observations'].sum()} Pareto k values exceed 0.7, which "
-            f"makes that LOOIC unreliable; the config section cross_validation gives the exact figure."
+            "The LOOIC leaves out one trial. Leaving out a whole participant gives no valid estimate here, since "
+            f"{subject['bad_k'].sum()} of {subject['observations'].sum()} Pareto k values exceed 0.7. It is not shown, "
+            "and the source table marks it as not reliable. To test the models on new participants, add the config "
+            "section cross_validation."
         )
-    if study.simulate and study.sampler.draws < PAPER_DRAWS:
-        section.notes.append("To finish quickly, this simulated study uses shorter chains than the published ones do.")
     if fits["learns"].any():
         section.notes.append(
             "For a learning model, the ranking tests how well one response is predicted from the real history, given "
@@ -99,8 +97,14 @@ def _parameters(study: Study, winner: str) -> Section:
     disputed = differences[
         differences["p"].notna() & ((differences["p"] < 0.05) != differences.index.isin(credible.index))
     ]
+    is_hierarchical = study.models[winner].pooling == "hierarchical"
+    if is_hierarchical and differences["p"].notna().any():
+        section.notes.append(
+            "The t tests are given only for comparison with Feng et al. (2023), whose priors these are. The hierarchy "
+            "draws participants' means together, which can make their p values too small."
+        )
     if len(disputed):
-        unpaired = not PRIORS[study.priors].coupled and study.models[winner].pooling == "hierarchical"
+        unpaired = not PRIORS[study.priors].coupled and is_hierarchical
         section.cautions.append(
             "The 95% HDI and the t test on participants' means disagree about "
             f"{joined(map(quantity, disputed['parameter'], disputed['level'], disputed['group']), 5)}. The t test "

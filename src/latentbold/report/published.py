@@ -14,7 +14,10 @@ from latentbold.report.wording import MINUS, counted, decimals_for, fixed
 from latentbold.tables.columns import fold, lookup
 
 WINNER = "fits/winner/"
-NO_ROW = "no such row"
+NO_ROW, DOUBTFUL = "no such row", " (not reliable)"
+DOUBTS = {"converged": "its fit did not converge", "reliable": "too many of its Pareto k exceed 0.7"}
+"""The columns by which a table marks a row that cannot be trusted."""
+CERTAIN = ("observations", "bad_k", *DOUBTS)
 
 
 def require_table(table: str, made: Iterable[Path], results: Path) -> None:
@@ -32,7 +35,7 @@ def _column(name: str, table: pd.DataFrame, where: str) -> pd.Series:
 
 
 def find(study: Study, label: str, entry: PublishedValue) -> tuple[object, str]:
-    """Our value, and if there is none, why. Results can lack a row for good reason, such as another winner."""
+    """Our value, and why it is missing or doubtful. Results can lack a row, as with another winner."""
     name = entry.table.replace(WINNER, f"fits/{winner_of(study)}/") if entry.table.startswith(WINNER) else entry.table
     table, where = result(study, name), f"published.values.{label}, in {name}.tsv"
     if "not_tested" in table:
@@ -48,7 +51,11 @@ def find(study: Study, label: str, entry: PublishedValue) -> tuple[object, str]:
             name for name, own in table.loc[values.index].select_dtypes(exclude=float).items() if own.nunique() > 1
         ]
         raise InputError(f"{where}: {len(values)} rows match. Under `row`, tell them apart by {listing(telling)}.")
-    return (values.iloc[0], "") if len(values) else (None, f"{where}: the table is empty.")
+    if values.empty:
+        return None, f"{where}: the table is empty."
+    row = table.loc[values.index[0]]
+    doubts = [text for mark, text in DOUBTS.items() if not row.get(mark, True) and entry.column not in CERTAIN]
+    return values.iloc[0], f"{where}: {doubts[0]}." if doubts else ""
 
 
 def _like(ours: object, published: str) -> str:
@@ -63,14 +70,14 @@ def _like(ours: object, published: str) -> str:
 
 
 def comparison(study: Study) -> tuple[Table, list[str]]:
-    """The table, and what could not be found."""
+    """The table, and what could not be found or trusted."""
     assert study.published
     entries = study.published.values
     found = [find(study, label, entry) for label, entry in entries.items()]
     columns = {
         "Quantity": entries,
         "Here": Numbers(
-            NO_ROW if why else _like(ours, entry.value)
+            NO_ROW if ours is None else _like(ours, entry.value) + (DOUBTFUL if why else "")
             for (ours, why), entry in zip(found, entries.values(), strict=True)
         ),
         "Published": Numbers(MINUS + x.value[1:] if x.value.startswith("-") else x.value for x in entries.values()),

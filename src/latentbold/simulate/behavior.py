@@ -11,8 +11,9 @@ from latentbold.config.simulation import Distribution, Simulation
 from latentbold.errors import InputError, unknown
 from latentbold.models.layout import Layout, Slot
 from latentbold.models.problem import Candidate, Problem, bind
+from latentbold.models.replay import known_to_follow, require_simulable
 from latentbold.models.responses import response_column
-from latentbold.models.schedule import chances, require_simulable
+from latentbold.models.schedule import chances
 from latentbold.simulate.designs import design, traits
 
 
@@ -24,7 +25,7 @@ def generator(
     model = simulation.model or planned.model
     model = model.model_copy(update={"groups": "group" if simulation.groups else None, "pooling": "hierarchical"})
     problem = bind(Candidate(name="simulated", model=model, task=planned.task, priors=priors), planned.trials)
-    require_simulable(problem)
+    require_simulable(problem, known_to_follow(planned.task, {}), recorded=False)
     for name in simulation.population:
         if name not in problem.layout.parameters:
             raise unknown("parameter", name, problem.layout.parameters, "population")

@@ -60,7 +60,8 @@ def _punishment(simulation: Simulation, rng: np.random.Generator) -> Design:
         "eta": Distribution(typical={"unidentified": 4.8, "identified": 3.0}, sd=0.6, shift_sd=0.45),
         "lambda": Distribution(typical=2.5, sd=0.3),
     }
-    task = Task(options=[0, 2, 4, 6], endowment=6, impact=2)
+    planned = dict.fromkeys(trials.columns.drop("choice"), False)
+    task = Task(options=[0, 2, 4, 6], endowment=6, impact=2, follows_choice=planned)
     return Design(task, Model(model="vicarious", by={"eta": ["context"]}), population, trials)
 
 
@@ -74,7 +75,9 @@ def _learning(simulation: Simulation, rng: np.random.Generator) -> Design:
     columns = [f"chance_{option}" for option in options]
     trials[columns] = chance.reshape(len(trials), -1)
     trials["choice"], trials["outcome"] = rng.choice(options, len(trials)), rng.integers(2, size=len(trials))
-    task = Task(options=list(options), reset=["run"], outcomes=(0, 1), schedule=Schedule(probabilities=columns))
+    planned = dict.fromkeys(trials.columns.drop(["choice", "outcome"]), False)
+    schedule = Schedule(probabilities=columns)
+    task = Task(options=list(options), reset=["run"], outcomes=(0, 1), schedule=schedule, follows_choice=planned)
     population = {"alpha": Distribution(typical=0.35, sd=0.5), "tau": Distribution(typical=4, sd=0.4)}
     return Design(task, Model(model="rescorla_wagner"), population, trials)
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from latentbold.config.models import Schedule
 from latentbold.config.study import Study
 from latentbold.models.criteria import FOR_MEANS, MISSES_P, OVERALL_P, refit_sampler
-from latentbold.report.checks import failed_checks
+from latentbold.models.schedule import is_exact
+from latentbold.report.checks import failed_checks, not_replayed
 from latentbold.report.methods.models import priors
-from latentbold.report.section import result
+from latentbold.report.section import result, winner_of
 from latentbold.report.wording import counted, exact, joined, level, quantity, sentences
 
 
@@ -18,13 +19,18 @@ def _validation(study: Study) -> str:
         "replay": "by full replay of the task on the model's own choices",
     }
     ways = joined(text for scheme, text in schemes.items() if scheme in set(summary["scheme"]))
+    schedule = study.task.schedule
+    is_redrawn = "replay" in set(summary["scheme"]) and schedule and not is_exact(schedule)
     return sentences(
         f"For posterior predictive checks (Zhang et al., 2020), we simulated the study from {summary['replicates'][0]} "
         f"posterior draws of {winner}{', ' * bool(ways)}{ways}. We compared the observed and predicted "
-        f"{summary['measure'][0]} by participant, by trial and overall. A check failed if more observed values lay "
-        f"outside their 95% HDIs than chance allows (binomial p < {level(MISSES_P)}), or if the overall mean lay in "
-        f"the outer {OVERALL_P:.1%} of the replicates on either side.",
+        f"{summary['measure'][0]} by participant, by trial number and overall. A check failed if more observed values "
+        f"lay outside their 95% HDIs than chance allows (binomial p < {level(MISSES_P)}), or if the overall mean lay "
+        f"in the outer {OVERALL_P:.1%} of the replicates on either side.",
+        is_redrawn and "Replays drew new schedules of the declared kind, not those that the participants met.",
         f"It failed these checks: {joined(failed)}." if failed else "It passed all of them.",
+        not_replayed(study)
+        and "The model was not run on its own responses, since it reads data that may depend on the real ones.",
     )
 
 
@@ -36,6 +42,7 @@ def _refits(study: Study, draws: int) -> str:
 def _recovery(study: Study) -> Iterator[str]:
     if given := study.recovery:
         lost = result(study, "recovery/parameters")["unconverged"][0]
+        unpooled = given.pooling and result(study, "recovery/pooling")["unconverged"][0]
         yield sentences(
             f"For parameter recovery (Wilson and Collins, 2019), we took the winner's posterior means as the truth, "
             f"simulated the same participants and trials {given.simulations} times, refitted each data set in "
@@ -44,6 +51,7 @@ def _recovery(study: Study) -> Iterator[str]:
             given.pooling
             and f"We also compared hierarchical, individual and pooled fits on {counted(given.pooling, 'data set')} "
             "simulated from posterior draws.",
+            unpooled and f"Of those, we left out {unpooled} in which a fit did not converge.",
         )
     if contest := study.model_recovery:
         table = result(study, "recovery/confusion")
@@ -72,7 +80,8 @@ def checks(study: Study) -> Iterator[str]:
     yield _validation(study)
     if texts := list(_recovery(study)):
         yield sentences(*texts, _lenient())
-    if study.sensitivity:
+    # The presets are priors of a hierarchy, and change no other model.
+    if study.sensitivity and study.models[winner_of(study)].pooling == "hierarchical":
         converged = result(study, "sensitivity/parameters").groupby("priors", sort=False)["converged"].all()
         others = [priors(preset) + " (this fit did not converge)" * (not fine) for preset, fine in converged.items()]
         yield (
@@ -110,7 +119,7 @@ def simulations(study: Study) -> Iterator[str]:
         assumed = power[power["assumed"] != 0].drop_duplicates(["parameter", "level", "group"])
         effects = [f"{x.assumed:.3g} in {quantity(x.parameter, x.level, x.group)}" for x in assumed.itertuples()]
         yield sentences(
-            f"To plan the sample, we simulated {plan.simulations} studies at each size (participants × trials: "
+            f"To estimate power, we simulated {plan.simulations} studies at each size (participants × trials: "
             f"{joined((f'{x.participants} × {x.trials}' for x in sizes.itertuples()), 50)}) and fitted each in "
             f"{_refits(study, plan.draws)}.",
             effects and f"We assumed a difference of {joined(effects, 50)}.",

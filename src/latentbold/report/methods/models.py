@@ -8,7 +8,7 @@ from latentbold.config.models import Preset
 from latentbold.config.study import Study
 from latentbold.models.card import Card, read_card
 from latentbold.models.criteria import PUBLISHABLE
-from latentbold.models.problem import PRIORS
+from latentbold.models.problem import PRIORS, neutral_outcome
 from latentbold.report.journal import diagnostics
 from latentbold.report.section import result, winner_of
 from latentbold.report.wording import exact, fixed, joined, sentences, symbol
@@ -24,7 +24,18 @@ RATES = {
     "hybrid": "the rate is κ·a, where the associability a starts at the parameter attention and then becomes "
     "(1 − ω)·a + ω·|PE| / (best − worst outcome), after Li et al. (2011)",
 }
-POOLINGS = {"individual": "fitted to each participant alone", "pooled": "fitted with one set of parameters for all"}
+POOLINGS = {"individual": "fitted to each participant alone", "pooled": "fitted with shared parameters"}
+GROUPS = {
+    "hierarchical": "Each level of {} had its own means.",
+    "individual": "Its estimates were averaged within each level of {}.",
+    "pooled": "Each level of {} had its own set.",
+}
+OUTCOMES: dict[float | str, str] = {
+    "worst": "the worst outcome",
+    "best": "the best outcome",
+    "midpoint": "the midpoint of the outcomes",
+    "neutral_outcome": "zero if outcomes had both signs and else at their midpoint",
+}
 
 
 def _amount(value: float | str | None, name: str) -> str:
@@ -43,20 +54,22 @@ def _punishment(study: Study, kinds: list[str], options: str) -> str:
 
 
 def _learning(study: Study, kinds: list[str], coding: pd.Series) -> str:
-    task = study.task
+    task, worst, best = study.task, coding["worst_outcome"], coding["best_outcome"]
+    start = neutral_outcome(worst, best)
     return sentences(
         "In the learning models (Rescorla and Wagner, 1972), the value V of the "
         f"{'stimulus shown' if task.response else 'chosen option'} moves by a rate times the prediction error, "
         "PE = outcome − V.",
         *(f"In the {kind} model, {RATES[kind]}." for kind in kinds),
-        f"Outcomes ranged from {exact(coding['worst_outcome'])} to {exact(coding['best_outcome'])}. Unless stated "
-        "otherwise, values started midway between them"
-        + (f", afresh for each {' and '.join(task.reset)}." if task.reset else "."),
-        f"The response {task.response}, standardised over the study, is normal around intercept + slope·(V − midpoint)"
+        f"The worst outcome was taken to be {exact(worst)} and the best {exact(best)}. Unless stated otherwise, values "
+        f"started at V₀ = {exact(start)}" + (f", afresh for each {' and '.join(task.reset)}." if task.reset else "."),
+        f"The response {task.response}, standardised over the study, is normal around intercept + slope·(V − V₀)"
         f"{', plus slope_associability·(a − 0.5) in the hybrid model' * ('hybrid' in kinds)}, with the SD noise."
         if task.response
         else "Choice probabilities are the softmax of τ·V over the options on offer.",
-        "A missed trial contributed no likelihood and no update.",
+        "A trial without a response contributed no likelihood, but its outcome still updated the value."
+        if task.response
+        else "A missed trial contributed no likelihood and no update.",
     )
 
 
@@ -67,17 +80,17 @@ def _candidate(study: Study, name: str, card: Card) -> str:
         + (f" for each {' and '.join(model.by[row.parameter])}" if row.parameter in model.by else "")
         for row in slots.itertuples()
     ]
-    held = {k: v for k, v in (card.fixed | model.fixed).items() if k not in set(slots["parameter"]) and v != "midpoint"}
-    values = [
-        f"{symbol(key)} fixed at {value if isinstance(value, str) else exact(value)}" for key, value in held.items()
-    ]
+    held = {key: value for key, value in (card.fixed | model.fixed).items() if key not in set(slots["parameter"])}
+    if card.reference in RATES and held.get("initial") == "neutral_outcome":
+        del held["initial"]  # the paragraph on learning gives it
+    values = [f"{symbol(key)} fixed at {OUTCOMES.get(value) or exact(float(value))}" for key, value in held.items()]
     kind = f"the {card.reference} model"
     if card.reference not in UTILITIES | RATES:
         kind = f"the model in {card.files[0].name}" + f" ({card.summary})" * bool(card.summary)
     return sentences(
         f"{name} is {kind}, with {joined(free + values, 60)}.",
         model.pooling in POOLINGS and f"It was {POOLINGS[model.pooling]}, under a uniform prior over these ranges.",
-        model.groups and f"Each level of {model.groups} had its own {'means' if model.pooling != 'pooled' else 'set'}.",
+        model.groups and GROUPS[model.pooling].format(model.groups),
     )
 
 
@@ -151,9 +164,13 @@ def comparison(study: Study) -> Iterator[str]:
     winner, fits = winner_of(study), diagnostics(study)
     ranking = result(study, "comparison/ranking").query("unit == 'trial'").set_index("model")
     scored = pd.read_csv(study.results / f"fits/{winner}/pointwise.tsv", sep="\t", nrows=1)["draws"][0]
-    chosen = (
-        "was specified in advance" if study.winner else f"had the lowest LOOIC ({fixed(ranking['looic'][winner], 1)})"
-    )
+    looic, place = fixed(ranking["looic"][winner], 1), ranking.index.get_loc(winner) + 1
+    chosen = f"{winner} had the lowest LOOIC ({looic}) and was carried forward as the winner."
+    if study.winner:
+        chosen = (
+            f"{winner} was carried forward because the configuration names it. By LOOIC ({looic}) it ranked {place} "
+            f"of {len(ranking)}."
+        )
     yield sentences(
         "We computed the leave-one-out information criterion (LOOIC) by Pareto-smoothed importance sampling (Vehtari "
         "et al., 2017) and the widely applicable information criterion (WAIC; Watanabe, 2010), with single trials as "
@@ -161,11 +178,14 @@ def comparison(study: Study) -> Iterator[str]:
         + (f", on {scored} evenly spaced draws." if scored < fits["chains"][winner] * fits["draws"][winner] else "."),
         fits["learns"].any()
         and "In a learning model, the left-out trial's choice and outcome still shaped later values.",
-        len(fits) > 1 and f"{winner} {chosen} and was carried forward as the winner.",
+        len(fits) > 1 and chosen,
         f"Under {winner}, {ranking['bad_k'][winner] or 'none'} of the {ranking['observations'][winner]} trials had a "
         "Pareto k above 0.7.",
         study.cross_validation
-        and f"We also compared the models by {study.cross_validation.folds}-fold cross-validation over participants. "
+        and f"We also assessed the models by {study.cross_validation.folds}-fold cross-validation over participants. "
         "Each was refitted without one fold, and a left-out participant's likelihood was integrated by importance "
         "sampling over the population that the others implied.",
+        study.cross_validation
+        and any(model.pooling == "individual" for model in study.models.values())
+        and "A model fitted to each participant alone needed no refit, and was integrated over its prior.",
     )

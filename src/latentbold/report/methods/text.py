@@ -43,7 +43,7 @@ def _software(study: Study, versions: Mapping[str, str]) -> str:
     ours = f"latentbold {versions.get('latentbold', '')}".strip()
     return (
         f"The analyses ran in {ours}, a Snakemake workflow (Mölder et al., "
-        f"2021){', with ' * bool(used)}{joined(used)}. All random numbers derive from the seed {study.seed}."
+        f"2021){', with ' * bool(used)}{joined(used)}. The workflow's seed was {study.seed}."
     )
 
 
