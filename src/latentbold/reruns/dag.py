@@ -50,6 +50,7 @@ def _is_ours(rule: Rule) -> bool:
     return "settings" in rule.params.keys() and "/scripts/" in str(rule.script)  # noqa: SIM118
 
 
+@cache
 def _recipe(job: Job) -> Recipe | None:
     """None for a rule that is not ours, and for a job whose inputs await the winner."""
     if not _is_ours(job.rule) or any(path.flags.get("checkpoint_target") for path in job.input):
