@@ -1,6 +1,8 @@
 # Users' tables, checked before any job starts and then written once in our own form.
 from latentbold.links import models_named, require_linked
+from latentbold.models.readiness import require_readable
 from latentbold.simulate.behavior import placeholder_tables
+from latentbold.tables.files import files_of
 from latentbold.tables.prepare import prepare
 from latentbold.tables.sources import local_path
 
@@ -10,6 +12,8 @@ with plain_errors():
     SOURCES = {name: local_path(source) for name, source in given.items() if source}
     stand_ins = placeholder_tables(study.simulate) if study.simulate else {}
     SOURCES |= {name: RESULTS / f"simulated/{name}.tsv" for name in stand_ins}
+    for _cells in stand_ins.values():
+        _cells.attrs["partial"] = True  # their choices are not yet made
 
 if study.data.trials == Path("events"):
 
@@ -17,8 +21,12 @@ if study.data.trials == Path("events"):
 
 
 with plain_errors():
+    # Every file that is read: a source can be a folder or a pattern.
+    TABLE_FILES = [path for source in SOURCES.values() for path in files_of(source)]
     # The prepared tables, for every stage's checks; None where there is nothing to check.
-    TABLES = prepare(study.data, SOURCES | stand_ins) if SOURCES and CHECKING else None
+    TABLES = prepare(study.data, SOURCES | stand_ins, study.task) if SOURCES and CHECKING else None
+    if TABLES and not study.simulate:
+        require_readable(TABLES, study)
 
 # A cluster job skips the checks, but must size its threads and batches as the main process did.
 if CHECKING:
@@ -72,13 +80,19 @@ def table_to_check(table):
 rule prepare_data:
     """Read, check and join the study's tables."""
     input:
-        list(SOURCES.values()),
+        TABLE_FILES,
     output:
         tables=[RESULTS / f"data/{name}.tsv" for name in DATA],
         sidecars=[RESULTS / f"data/{name}.json" for name in DATA],
         unmatched=RESULTS / "data/unmatched.tsv",
     params:
-        settings=settings("prepare_data", data=study.data, sources=list(SOURCES), tables=DATA),
+        settings=settings(
+            "prepare_data",
+            data=study.data,
+            task=study.task.model_dump(include={"options", "offered", "reset"}),
+            sources=SOURCES,
+            tables=DATA,
+        ),
     log:
         RESULTS / "logs/prepare_data.log",
     localrule: True

@@ -1,12 +1,21 @@
 from pathlib import Path
 
+import pandas as pd
+
 from latentbold.config.data import Data
+from latentbold.config.models import Task
 from latentbold.jobs import Job
-from latentbold.results import write_data
+from latentbold.results import read_result_cells, write_data
 from latentbold.tables.prepare import prepare
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
-    tables = prepare(job.get("data", Data), dict(zip(job.settings["sources"], map(Path, job.input), strict=True)))
+    data = job.get("data", Data)
+    sources: dict[str, Path | pd.DataFrame] = dict(job.get("sources", dict[str, Path]))
+    if data.trials == Path("events"):
+        events = read_result_cells(job.settings["sources"]["trials"])
+        events.attrs = {"file": job.settings["sources"]["trials"], "separator": "\t", "bids": True}
+        sources["trials"] = events
+    tables = prepare(data, sources, job.get("task", Task))
     for name, path in zip(job.settings["tables"], job.output.tables, strict=True):
         write_data(tables.named()[name], path, job.simulated)
     job.write(tables.unmatched, job.output.unmatched)

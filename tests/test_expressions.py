@@ -61,3 +61,10 @@ def test_mistakes(text, message):
 def test_precedence_is_that_of_arithmetic(x, y, z):
     table = pd.DataFrame({"x": [x], "y": [y], "z": [z]})
     assert evaluate("x - z / y * (x + 1) ** 2", table)[0] == pytest.approx(x - z / y * (x + 1) ** 2)
+
+
+def test_a_long_expression_works_or_names_its_limit():
+    assert evaluate("+".join(["a"] * 500), TABLE)[1] == 1000
+    for text, limit in [(" + ".join(["a"] * 500), "1000 characters"), ("-" * 500 + "a", "100 deep")]:
+        with pytest.raises(InputError, match=limit):
+            evaluate(text, TABLE)

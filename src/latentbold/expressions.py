@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latentbold.errors import InputError, unknown
-from latentbold.tables.columns import column, fold, numbers
+from latentbold.errors import InputError, listing, unknown
+from latentbold.tables.columns import LEVEL_OR_BLANK, Doubt, column, find_column, fold, label_of, numbers, spelt_as
+from latentbold.tables.ids import id_key
+from latentbold.tables.predictors import predictor
 
 MAX_LENGTH = 1000
+MAX_DEPTH = 100
 TOKEN = re.compile(
     r"""'[^']*'|"[^"]*"|\d[\w.]*|\b(?:and|or|not|in)\b|[^\W\d]\w*(?=\()"""
     r"|`(?P<quoted>[^`]+)`|(?P<name>[^\W\d][\w.]*(?:\[[^\]]*\])?)"
@@ -58,9 +61,31 @@ def _parse(text: str) -> tuple[ast.expr, list[str]]:
     if len(text) > MAX_LENGTH:
         raise InputError(f"'{text[:40]}...' is longer than the limit of {MAX_LENGTH} characters.")
     try:
-        return ast.parse(TOKEN.sub(placeholder, " ".join(text.split())), mode="eval").body, found
-    except (SyntaxError, ValueError):
+        tree = ast.parse(TOKEN.sub(placeholder, " ".join(text.split())), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise InputError(f"Cannot read '{text}'. Compare with ==, and put `backticks` around unusual names.") from None
+    level: list[ast.AST] = [tree]
+    for _ in range(MAX_DEPTH):
+        level = [child for node in level for child in _parts(node)]
+    if level:
+        raise InputError(f"'{text[:40]}...' is nested more than {MAX_DEPTH} deep. Split it into several columns.")
+    return tree, found
+
+
+def _chain(node: ast.expr) -> tuple[ast.expr, list[ast.BinOp]]:
+    """The first term of a + b - c..., and each operation in turn. A loop over these can take any number of terms."""
+    steps = []
+    while isinstance(node, ast.BinOp) and type(node.op) in ARITHMETIC:
+        steps.append(node)
+        node = node.left
+    return node, steps[::-1]
+
+
+def _parts(node: ast.AST) -> list[ast.AST]:
+    if isinstance(node, ast.BinOp) and type(node.op) in ARITHMETIC:
+        first, steps = _chain(node)
+        return [first, *(step.right for step in steps)]
+    return list(ast.iter_child_nodes(node))
 
 
 def names(text: str) -> list[str]:
@@ -77,32 +102,73 @@ def is_condition(text: str) -> bool:
 
 def evaluate(text: str, table: pd.DataFrame, where: str = "") -> pd.Series:
     """An expression's value in each row. True is 1 and false 0; a blank input gives a blank."""
-    tree, used = _parse(text)
-    with np.errstate(all="ignore"):
-        values = _Walk(text, used, table, where).value(tree)
-    if values.dtype.kind == "f" and np.isinf(values).any():
-        raise InputError(f"{where or 'expression'}: '{text}' is infinite in some rows. Look for a division by zero.")
-    return values.rename(text)
+    return _Walk(text, table, where).result()
 
 
 def numeric(text: str, table: pd.DataFrame, where: str = "") -> pd.Series:
     """An expression that must give numbers; a cell of text is an error that names it."""
-    _parse(text)  # so that a syntax error quotes the user's own text
-    return evaluate(f"+({text})", table, where).astype(float).rename(text)
+    return _Walk(text, table, where).result(as_numbers=True)
 
 
 def select(text: str, table: pd.DataFrame, where: str = "") -> pd.Series:
     """Which rows meet a condition."""
-    values = evaluate(text, table, where)
-    if not values.dropna().isin([0, 1]).all():
-        raise InputError(f"{where or 'expression'}: '{text}' must be a condition, such as `trial_type == 'choice'`.")
-    return values == 1
+
+    def met(rows: pd.DataFrame) -> pd.Series:
+        values = _Walk(text, rows, where, selecting=True).result()
+        if not values.dropna().isin([0, 1]).all():
+            problem = "must be a condition, such as `trial_type == 'choice'`."
+            raise InputError(f"{where or 'expression'}: '{text}' {problem}")
+        return values == 1
+
+    doubts = table.attrs.get("doubts", {})
+    used = [find_column(table, name, where or f"'{text}'") for name in names(text)] if doubts else []
+    unsure = [name for name in used if doubts.get(name) == Doubt.BLANK.value and not _quotes_blank_word(text)]
+    if not unsure:
+        return met(table)
+    # Whether NA is a level or a blank needs no answer if both select the same rows.
+    as_levels = table.copy(deep=False)
+    as_levels.attrs["doubts"] = {name: doubt for name, doubt in doubts.items() if name not in unsure}
+    as_blanks = as_levels.assign(**{name: table[name].mask(spelt_as(table[name], LEVEL_OR_BLANK)) for name in unsure})
+    selected = met(as_levels)
+    return selected if selected.equals(met(as_blanks)) else met(table)
+
+
+def quoted(text: str) -> set[str]:
+    """The words that an expression quotes, in the form in which they are compared."""
+    constants = (node.value for node in ast.walk(_parse(text)[0]) if isinstance(node, ast.Constant))
+    return {fold(value) for value in constants if isinstance(value, str)}
+
+
+def _quotes_blank_word(text: str) -> bool:
+    """To compare with 'NA' is to say that it is a level."""
+    return bool(quoted(text) & LEVEL_OR_BLANK)
 
 
 class _Walk:
-    def __init__(self, text: str, used: list[str], table: pd.DataFrame, where: str) -> None:
-        self.text, self.used, self.table = text, used, table
+    def __init__(self, text: str, table: pd.DataFrame, where: str, selecting: bool = False) -> None:
+        self.text, self.table, self.selecting = text, table, selecting
+        self.tree, self.used = _parse(text)
         self.where = where or f"'{text}'"
+
+    def result(self, as_numbers: bool = False) -> pd.Series:
+        with np.errstate(all="ignore"):
+            if as_numbers:
+                values = self.number(self.tree)
+            elif isinstance(self.tree, ast.Name):
+                values = predictor(self.table, self.name(self.tree), self.where)
+            else:
+                values = self.value(self.tree)
+        if values.dtype.kind == "f" and np.isinf(values).any():
+            raise InputError(f"{self.where}: '{self.text}' is infinite in some rows. Look for a division by zero.")
+        return values.rename(self.text)
+
+    def name(self, node: ast.Name) -> str:
+        return find_column(self.table, self.used[int(node.id[1:])], self.where)
+
+    def column(self, node: ast.Name) -> pd.Series:
+        name = self.name(node)
+        in_doubt = self.table.attrs.get("doubts", {}).get(name) == Doubt.BLANK.value
+        return self.table[name] if in_doubt and _quotes_blank_word(self.text) else column(self.table, name)
 
     def series(self, values: Any) -> pd.Series:
         return pd.Series(values, index=self.table.index)
@@ -117,12 +183,16 @@ class _Walk:
 
     def value(self, node: ast.expr) -> pd.Series:
         match node:
-            case ast.Name(name):
-                return column(self.table, self.used[int(name[1:])], self.where)
+            case ast.Name():
+                return self.column(node)
             case ast.Constant(str() | int() | float() as constant):
                 return self.series(constant if isinstance(constant, str) else float(constant))
-            case ast.BinOp(left, op, right) if type(op) in ARITHMETIC:
-                return ARITHMETIC[type(op)](self.number(left), self.number(right))
+            case ast.BinOp(op=op) if type(op) in ARITHMETIC:
+                first, steps = _chain(node)
+                total = self.number(first)
+                for step in steps:
+                    total = ARITHMETIC[type(step.op)](total, self.number(step.right))
+                return total
             case ast.UnaryOp(op, operand) if type(op) in ARITHMETIC:
                 return self.series(ARITHMETIC[type(op)](self.number(operand)))
             case ast.BoolOp(op, operands):
@@ -144,7 +214,10 @@ class _Walk:
             return self.value(arguments[0]).isna().astype(float)
         if name == "contains":
             text, part = self.value(arguments[0]), fold(self.value(arguments[1]).iloc[0]) if len(self.table) else ""
-            return text.astype(object).map({x: part in fold(x) for x in text.dropna().unique()}).astype(float)
+            holds = {value: part in fold(value) for value in text.dropna().unique()}
+            if holds and not any(holds.values()) and not self.table.attrs.get("partial"):
+                raise InputError(f"{self.where}: no value contains '{part}'. The values are: {listing(holds, 20)}.")
+            return text.astype(object).map(holds).astype(float)
         if name == "where":
             test, yes, no = self.number(arguments[0]), self.value(arguments[1]), self.value(arguments[2])
             return self.series(np.where(test != 0, yes, no)).mask(test.isna()).infer_objects()
@@ -162,13 +235,24 @@ class _Walk:
         return same if isinstance(op, ast.Eq | ast.In) else 1 - same
 
     def equal(self, left: ast.expr, right: ast.expr) -> pd.Series:
+        if isinstance(left, ast.Constant):
+            left, right = right, left
         a, b = self.value(left), self.value(right)
+        of_people = isinstance(left, ast.Name) and self.name(left) == "subject"
+        key = id_key if of_people else fold
         declared = isinstance(a.dtype, pd.CategoricalDtype)
-        if declared and isinstance(right, ast.Constant) and fold(right.value) not in map(fold, a.cat.categories):
-            raise unknown("level", right.value, a.cat.categories, self.where)
+        whole = not self.table.attrs.get("partial")
+        of_labels = a.dtype.kind == "O" and (of_people or self.selecting)
+        if isinstance(right, ast.Constant) and (declared or (whole and (isinstance(right.value, str) or of_labels))):
+            values = a.cat.categories if declared else a.dropna().unique()
+            if len(values) and key(right.value) not in map(key, values):
+                raise unknown("level", right.value, map(label_of, values), self.where)
+        elif whole and a.dtype.kind == "O" and b.dtype.kind != "O" and not (declared or of_people or self.selecting):
+            # A word for no response among numbers would count as unequal, and so as an answer.
+            a = self.number(left)
         blank = a.isna() | b.isna()
         if a.dtype.kind not in "fiub" or b.dtype.kind not in "fiub":
-            a, b = (x.astype(object).map({value: fold(value) for value in x.dropna().unique()}) for x in (a, b))
+            a, b = (x.astype(object).map({value: key(value) for value in x.dropna().unique()}) for x in (a, b))
         return (a == b).astype(float).mask(blank)
 
 

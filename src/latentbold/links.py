@@ -8,7 +8,7 @@ import pandas as pd
 from latentbold import expressions
 from latentbold.errors import InputError, listing, unknown
 from latentbold.results import read_data, read_result
-from latentbold.tables.columns import lookup
+from latentbold.tables.columns import column_notes, lookup
 
 
 def models_named(texts: Iterable[str], models: Collection[str]) -> list[str]:
@@ -50,7 +50,7 @@ def read_linked(paths: Sequence[Path | str], texts: Iterable[str] = ()) -> pd.Da
 def with_participants(table: pd.DataFrame, participants: pd.DataFrame) -> pd.DataFrame:
     """The table, plus the participant columns that it lacks."""
     joined = table.join(participants.set_index("subject").drop(columns=table.columns, errors="ignore"), on="subject")
-    joined.attrs = table.attrs
+    joined.attrs = table.attrs | column_notes(joined, [table, participants])
     return joined
 
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator
 
 from latentbold.config.base import Name, Settings, Texts
 
@@ -48,7 +48,9 @@ class Reading(Settings):
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark, for a column such as `1,234` that does not show it."
     )
-    encoding: str = Field("utf-8", description="The encoding of text files, such as `utf-16` or `cp1252`.")
+    encoding: str = Field(
+        "utf-8", description="The encoding of the files, such as `utf-16`; the participant table is always UTF-8."
+    )
 
     @field_validator("levels", mode="before")
     @classmethod
@@ -97,8 +99,9 @@ class Data(Reading):
     """The study's tables."""
 
     trials: Source | None = Field(
-        None, description="One row per trial: a file, a folder, a pattern with `*`, `{url, sha256}`, "
-        "or `events` for those of `imaging.bids`."
+        None,
+        description="One row per trial: a file, a folder, a pattern with `*`, `{url, sha256}`, "
+        "or `events` for those of `imaging.bids`.",
     )
     participants: Source | None = Field(None, description="One row per participant, with traits and groups.")
     tables: dict[Name, Table] = Field({}, description="Further tables by name, each with its own column settings.")

@@ -68,8 +68,8 @@ class Task(Settings):
     schedule: Schedule | None = Field(None, description="The reward schedule, which allows checks by full replay.")
     follows_choice: dict[str, bool] = Field(
         {},
-        description="Per column that a model reads, whether it depends on the participant's choices, as a payoff or the "
-        "previous choice does. A model that reads such a column cannot be simulated.",
+        description="Per column that a model reads, whether it depends on the participant's choices, as a payoff or "
+        "the previous choice does. A model that reads such a column cannot be simulated.",
     )
 
     @field_validator("options", mode="before")

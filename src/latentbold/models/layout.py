@@ -11,7 +11,8 @@ from latentbold.config.models import Model
 from latentbold.errors import InputError, listing, unknown
 from latentbold.models.card import Card
 from latentbold.results import quantity_name
-from latentbold.tables.columns import bad_cell, column, factor
+from latentbold.tables.columns import bad_cell, factor
+from latentbold.tables.predictors import conditions, predictor
 
 MAX_SLOTS = 60
 OPTION = "option"
@@ -180,7 +181,7 @@ def _levels(table: pd.DataFrame, model: Model, name: str, counted: np.ndarray) -
     names = [other for other in model.by.get(name, ()) if other != OPTION]
     if not names:
         return np.zeros(len(table), int), [None]
-    factors = [factor(column(table, other, f"by.{name}")) for other in names]
+    factors = [factor(conditions(table, other, f"by.{name}")) for other in names]
     for other, levels in zip(names, factors, strict=True):
         if (bad := counted & (levels.codes < 0)).any():
             raise bad_cell(table, other, bad, f"gives '{name}' no level. Fill it in, or drop the row with data.rows.")
@@ -199,7 +200,7 @@ def _groups(table: pd.DataFrame, name: str | None, subject: np.ndarray) -> tuple
     first = np.unique(subject, return_index=True)[1]
     if name is None:
         return [None], np.zeros(len(first), int)
-    groups = factor(column(table, name, "groups"))
+    groups = factor(predictor(table, name, "groups"))
     if len(lacking := table["subject"][groups.codes < 0].unique()):
         raise InputError(f"groups: '{name}' is blank for {listing(lacking)}. Fill it in, or use data.exclude.")
     if (bad := groups.codes != groups.codes[first][subject]).any():

@@ -7,10 +7,11 @@ import pandas as pd
 
 from latentbold.config.models import Task
 from latentbold.errors import InputError, listing
-from latentbold.tables.columns import bad_cell, column, factor, fold, lookup, numbers
+from latentbold.tables.columns import bad_cell, column, factor, fold, label_of, lookup, numbers, tally
+from latentbold.tables.options import not_options, options_line
+from latentbold.tables.predictors import conditions
 
 MAX_OPTIONS = 50
-RARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,20 @@ def read_responses(table: pd.DataFrame, task: Task) -> Responses:
     picked = column(table, name, "task") if name else pd.Series("cue", index=table.index)
     if picked.isna().all():
         raise InputError(f"{table.attrs.get('file')}: the column '{name}' is blank in every row.")
-    declared = task.options or (list(factor(picked).categories) if task.response else _inferred(table))
-    labels = [f"{x:.12g}" if isinstance(x, float) else x for x in declared]
+    declared = task.options or _evident_options(table, task, picked)
+    labels = list(map(label_of, declared))
     if len(set(map(fold, labels))) < len(labels) or not 2 - bool(task.response) <= len(labels) <= MAX_OPTIONS:
         raise InputError(f"task.options must be 2 to {MAX_OPTIONS} different values, not {listing(labels)}.")
     amounts = np.column_stack([_amounts(table, label, position) for position, label in enumerate(labels)])
     choice = _positions(picked, labels, amounts)
     if (bad := picked.notna() & (choice < 0)).any():
         remedy = f"If it means no response, declare it: `data: {{missing: {{{name}: [code]}}}}`."
-        raise bad_cell(table, str(name), bad, f"is none of the options ({listing(labels)}). {remedy}")
+        raise bad_cell(
+            table,
+            str(name),
+            bad,
+            f"is none of the options ({listing(labels)}). The column holds {tally(picked)}. {remedy}",
+        )
 
     rows = np.arange(len(table))
     if task.response:
@@ -61,21 +67,23 @@ def read_responses(table: pd.DataFrame, task: Task) -> Responses:
     return Responses(labels, np.nan_to_num(amounts), offered, choice, response)
 
 
-def _inferred(table: pd.DataFrame) -> list[float | str]:
-    """The distinct choices, unless one looks like a code for no response."""
-    choices = column(table, "choice")
-    if choices.dtype.kind not in "fiu":
-        return list(factor(choices).categories)
-    shares = choices.value_counts(normalize=True).sort_index()
-    values = shares.index.to_numpy(float)
-    regular = len(values) <= 2 or (values[0] >= 0 and np.allclose(np.diff(values, 2), 0) and shares.min() >= RARE)
-    if not regular:
-        problem = (
-            f"may be an option or a code for no response; the choices are {listing(f'{x:g}' for x in values)}. "
-            "List the options under `task.options`, and any code under `data.missing`."
-        )
-        raise bad_cell(table, "choice", choices == shares.idxmin(), problem)
-    return values.tolist()
+def _evident_options(table: pd.DataFrame, task: Task, picked: pd.Series) -> list[str]:
+    """The values that occur, where none of them can be a typo or a code for no response."""
+    if task.response:
+        return list(factor(conditions(table, task.cue, "task.cue") if task.cue else picked).categories)
+    values = list(factor(picked).categories)
+    shown = {fold(value) for name in task.offered for value in column(table, name, "task.offered").dropna().unique()}
+    if len(values) <= 2 or set(map(fold, values)) <= shown:
+        return values
+    if task.schedule and len(values) == len(task.schedule.probabilities) and not not_options(picked):
+        return values
+    problem = (
+        f"may be an option, a typo or a code for no response. The choices are {tally(picked)}. "
+        f"Say which are options and which mean no response, as in {options_line(picked)}."
+    )
+    counts = picked.value_counts()
+    suspect = next(iter(not_options(picked)), counts[counts > 0].idxmin())
+    raise bad_cell(table, "choice", picked == suspect, problem)
 
 
 def _amounts(table: pd.DataFrame, label: str, position: int) -> np.ndarray:

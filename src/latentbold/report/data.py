@@ -44,14 +44,32 @@ def sections(study: Study) -> list[Section]:
         if counts is None:
             section.findings.append(f"The data hold {len(trials)} trials of {people}.")
         else:
-            section.findings.append(
-                f"{people} answered {counts['answered'].sum()} trials and missed {counts['missed'].sum() or 'none'}."
-            )
-            columns = {"Participant": counts["subject"]} | {
-                x.title(): numbers(counts[x]) for x in ("answered", "missed")
-            }
-            note = "Every row that a participant has fewer than the fullest record counts as missed."
-            section.details.append(Table("Trials by participant", columns, note, "data/trials"))
+            _responses(section, people, counts)
         for name in trials.select_dtypes("category"):
-            section.notes.append(f"The levels of {name}, reference first: {joined(trials[name].cat.categories)}.")
+            section.notes.append(
+                f"The levels of {name}, in their declared order: {joined(trials[name].cat.categories)}."
+            )
     return [section] if section.cautions or section.findings else []
+
+
+def _responses(section: Section, people: str, counts: pd.DataFrame) -> None:
+    """An absent row may be a missed trial or a shorter session, so it is counted apart from a blank response."""
+    blank = counts["rows"] - counts["answered"]
+    absent = counts["missed"] - blank
+    finding = f"{people} answered {counted(counts['answered'].sum(), 'trial')}."
+    if blank.any():
+        finding += f" There is no response in {counted(blank.sum(), 'further trial')}."
+    if absent.any():
+        finding += (
+            f" The fullest record has {counts['rows'].max()} trials; that of "
+            f"{counted((absent > 0).sum(), 'participant')} is shorter, by {counted(absent.sum(), 'trial')} in all."
+        )
+    section.findings.append(finding)
+    columns = {
+        "Participant": counts["subject"],
+        "Answered": numbers(counts["answered"]),
+        "No response": numbers(blank),
+        "Absent": numbers(absent),
+    }
+    note = "Absent: rows fewer than the fullest record has. These trials were missed, left out or never shown."
+    section.details.append(Table("Trials by participant", columns, note, "data/trials"))

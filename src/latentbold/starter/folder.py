@@ -8,11 +8,13 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
+from latentbold.config.study import parse_study
 from latentbold.errors import InputError
 from latentbold.paths import WORKFLOW
 from latentbold.starter import survey
 from latentbold.tables.columns import factor, fold, lookup
-from latentbold.tables.reader import read_cells
+from latentbold.tables.files import is_collection
+from latentbold.tables.names import ORDER
 
 TEMPLATES = Path(__file__).parent / "templates"
 DEMOS = {"punishment": "config", "learning": "learning"}
@@ -27,10 +29,13 @@ def start_study(
     participants: Path | None = None,
     bids: Path | None = None,
     bids_task: str | None = None,
+    encoding: str = "utf-8",
 ) -> str:
     """Write the folder, and say what is left to do."""
     if trials or bids:
-        config = _own_config(folder, task, trials, participants, bids, bids_task)
+        parse_study({"data": {"encoding": encoding}})
+        trials, participants = (path and path.expanduser() for path in (trials, participants))
+        config = _own_config(folder, task, trials, participants, bids, bids_task, encoding)
     elif task == "own" or participants or bids_task:
         raise InputError("This needs your data too: give --trials or --bids.")
     else:
@@ -62,15 +67,16 @@ def _own_config(
     participants: Path | None,
     bids: Path | None,
     bids_task: str | None,
+    encoding: str,
 ) -> str:
     data_set = survey.survey_bids(bids, bids_task) if bids else None
     events = data_set.events if data_set else pd.DataFrame()
     if bids and not participants and (bids / "participants.tsv").is_file():
         participants = bids / "participants.tsv"
-    cells = read_cells(trials) if trials else events
+    cells = survey.cells_of(trials, encoding) if trials else events
     found = survey.survey_trials(cells)
     spellings = {ours: [theirs] for ours, theirs in found.columns.items()}
-    if participants and (theirs := survey.our_names(read_cells(participants)).get("subject")):
+    if participants and (theirs := survey.our_names(survey.cells_of(participants, "utf-8")).get("subject")):
         spellings["subject"] = list(dict.fromkeys([*spellings.get("subject", []), theirs]))
     types = list(factor(events[name]).categories) if (name := lookup("trial_type", events.columns)) else []
     if not task:
@@ -91,6 +97,10 @@ def _own_config(
         trials=trials,
         participants=participants,
         found=found,
+        encoding=encoding,
+        several=bool(trials and is_collection(trials)),
+        file_names=cells.attrs.get("file_names"),
+        restarts=not set(found.order) <= set(ORDER),
         missing_splits=[name for name in ("dictator", "recipient") if not lookup(name, found.others)],
         columns={k: v for k, v in spellings.items() if not {*map(fold, v)} <= {k, "participant_id"}},
         bids=data_set,

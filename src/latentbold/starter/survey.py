@@ -10,21 +10,26 @@ from latentbold.config.scans import Scans
 from latentbold.errors import InputError, listing, unknown
 from latentbold.imaging.bids import IMAGE_EXTENSIONS, Layout, read_event_cells
 from latentbold.imaging.names import bids_label
-from latentbold.tables.columns import factor, fold
-from latentbold.tables.prepare import ORDER
-from latentbold.tables.reader import read_cells, typed
+from latentbold.tables.columns import BLANKS, SOURCE, factor, fold, spelt_as, tally
+from latentbold.tables.files import files_of, is_collection, names_as_ids, read_files
+from latentbold.tables.kinds import typed
+from latentbold.tables.names import ORDER
+from latentbold.tables.options import no_response_words, not_options
+from latentbold.tables.predictors import predictor
+from latentbold.tables.reader import read_cells
 
 SPELLINGS = {
     "subject": "participantid participant subjectid subjid subid subj sub subjectnr pid id",
-    "choice": "response resp decision action chosen",
+    "choice": "response resp decision action chosen keyrespkeys",
     "outcome": "reward feedback payoff",
-    "trial": "trialno trialnr trialnum trialnumber trialn trialindex",
+    "trial": "trialno trialnr trialnum trialnumber trialn trialindex trialsthisn",
     "block": "blockno blocknr blocknum blocknumber",
     "run": "runno runnr runnum runnumber",
     "session": "ses",
 }
 """Common names for our columns, without case or punctuation."""
 MOST_LEVELS = 8
+MOST_OPTIONS = 12
 MOST_TRIAL_TYPES = 20
 
 
@@ -32,7 +37,23 @@ def our_names(table: pd.DataFrame) -> dict[str, str]:
     """Per column that we know, the table's name for it."""
     plain = {re.sub(r"[\W_]", "", fold(name)): str(name) for name in reversed(table.columns)}
     found = {ours: [plain[x] for x in (ours, *others.split()) if x in plain] for ours, others in SPELLINGS.items()}
+    # PsychoPy and E-Prime name a response after the screen that took it.
+    keys = [str(name) for name in table if fold(name).endswith((".keys", ".resp"))]
+    found["choice"] += keys if len(keys) == 1 else []
     return {ours: names[0] for ours, names in found.items() if names}
+
+
+def cells_of(source: Path, encoding: str) -> pd.DataFrame:
+    """The cells of a file, folder or pattern. `attrs["file_names"]` is set if the IDs are in the files' names."""
+    if not is_collection(source):
+        return read_cells(source, encoding=encoding)
+    files = files_of(source)
+    parts = read_files(files, encoding=encoding)
+    file_names = None if "subject" in our_names(parts[0]) else names_as_ids(files)
+    parts = read_files(files, file_names, encoding) if file_names else parts
+    cells = pd.concat(parts, ignore_index=True).astype(object)
+    cells.attrs = parts[0].attrs | {"added": [SOURCE], "file_names": file_names}
+    return cells
 
 
 @dataclass
@@ -42,6 +63,16 @@ class Trials:
     columns: dict[str, str]
     others: list[str]
     options: list[object] = field(default_factory=list)
+    no_response: list[object] = field(default_factory=list)
+    """Words among the choices, such as timeout."""
+    choices: str = ""
+    """Every value of the choices, with its count."""
+    options_unclear: bool = False
+    """One of the options may be a code or a typo, which only the user can tell."""
+    unnumbered: bool = False
+    """Some rows, such as instructions, have no trial number."""
+    unclear: dict[str, list[object]] = field(default_factory=dict)
+    """Columns of text with few values, of which one may be no level."""
     levels: dict[str, list[object]] = field(default_factory=dict)
     """Columns of text with few values."""
     codes: dict[str, list[object]] = field(default_factory=dict)
@@ -51,13 +82,23 @@ class Trials:
 
 def survey_trials(cells: pd.DataFrame) -> Trials:
     columns = our_names(cells)
-    table = typed(cells).rename(columns={theirs: ours for ours, theirs in columns.items()})
+    table = _typed(cells, columns)
+    if unnumbered := "trial" in columns and bool(table["trial"].isna().any()):
+        cells = cells[table["trial"].notna().to_numpy()]
+        table = _typed(cells, columns)
     added = cells.attrs.get("added", ())
-    found = Trials(columns, [str(name) for name in table if name not in (*columns, *added)])
+    found = Trials(columns, [str(name) for name in table if name not in (*columns, *added)], unnumbered=unnumbered)
     few = {name: _values(table[name]) for name in table if 2 <= table[name].nunique() <= MOST_LEVELS}
-    found.options = few.get("choice", [])
+    if "choice" in columns:
+        _survey_choices(found, cells[columns["choice"]])
     for name in (name for name in found.others if name in few):
-        (found.codes if table[name].dtype.kind in "fi" else found.levels)[name] = few[name]
+        try:
+            predictor(table, name)
+        except InputError:
+            # To write its levels would be to vouch for them.
+            found.unclear[name] = few[name]
+        else:
+            (found.codes if table[name].dtype.kind in "fi" else found.levels)[name] = few[name]
     found.order = [name for name in ORDER if name in columns]
     if {"subject", "trial"} <= columns.keys():
         # Trial numbers often restart in each condition.
@@ -68,6 +109,18 @@ def survey_trials(cells: pd.DataFrame) -> Trials:
         if best and repeats(best) < repeats() / 10:
             found.order.insert(0, best)
     return found
+
+
+def _typed(cells: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
+    return typed(cells.rename(columns={theirs: ours for ours, theirs in columns.items()}))
+
+
+def _survey_choices(found: Trials, cells: pd.Series) -> None:
+    cells = cells.mask(spelt_as(cells, BLANKS))
+    found.choices, found.no_response = tally(cells), no_response_words(cells)
+    choices = typed(cells.mask(cells.isin(found.no_response)).to_frame("choice"))["choice"]
+    if 2 <= choices.nunique() <= MOST_OPTIONS:
+        found.options, found.options_unclear = _values(choices), bool(not_options(choices))
 
 
 def _values(values: pd.Series) -> list[object]:
@@ -107,7 +160,7 @@ def survey_bids(root: Path, task: str | None) -> Bids:
         cells = read_event_cells(scans)
     else:
         shared = sorted(root.glob(f"task-{task}_*events.tsv"))
-        cells = pd.concat(map(read_cells, shared)) if shared else pd.DataFrame()
+        cells = pd.concat(read_cells(path, bids=True) for path in shared) if shared else pd.DataFrame()
     return Bids(scans, tasks, bool(images or derivatives), cells)
 
 

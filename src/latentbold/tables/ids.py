@@ -32,10 +32,11 @@ def match_ids(labels: Iterable[object], known: Iterable[object], where: str = "p
     return {label: targets[key] for key, label in keyed(labels, where).items() if key in targets}
 
 
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A sort key by which run2 comes before run10."""
+    return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", text)]
+
+
 def sorted_ids(labels: Iterable[object]) -> list[str]:
     """Distinct labels in natural order, which does not depend on how they are spelt."""
-
-    def natural(label: str) -> list[tuple[int, str]]:
-        return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d+)", id_key(label))]
-
-    return sorted(set(map(str, labels)), key=natural)
+    return sorted(set(map(str, labels)), key=lambda label: natural_order(id_key(label)))

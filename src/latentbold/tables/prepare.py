@@ -1,21 +1,36 @@
 """The study's tables under our names: recoded, checked, ordered and joined by participant."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from latentbold import expressions
 from latentbold.config.data import Data, Reading
+from latentbold.config.models import Task
 from latentbold.errors import InputError, listing, unknown
-from latentbold.tables.columns import bad_cell, find_column, fold, lookup
+from latentbold.tables.columns import (
+    BLANKS,
+    SOURCE,
+    bad_cell,
+    column_notes,
+    find_column,
+    fold,
+    levels_line,
+    lookup,
+    spelt_as,
+    tally,
+)
+from latentbold.tables.files import files_of, is_collection, names_as_ids, read_files, shared_separator
+from latentbold.tables.identity import require_participants
 from latentbold.tables.ids import id_key, keyed, match_ids, sorted_ids
-from latentbold.tables.reader import read_cells, typed
-
-ORDER = ("session", "run", "block", "trial")
-OUR_NAMES = ("subject", "choice", "outcome", *ORDER)
+from latentbold.tables.kinds import typed
+from latentbold.tables.names import ORDER as ORDER
+from latentbold.tables.names import renamed, require_declared, require_in_all
+from latentbold.tables.options import no_response_words
+from latentbold.tables.order import ordered
+from latentbold.tables.reader import read_cells
 
 
 @dataclass(frozen=True)
@@ -27,6 +42,8 @@ class Tables:
     others: dict[str, pd.DataFrame]
     unmatched: pd.DataFrame
     """IDs that one table has and another lacks: subject, only_in, missing_from."""
+    order_doubt: str | None = None
+    """Why the order of the trials is unclear, which matters only to a model that learns."""
 
     def named(self) -> dict[str, pd.DataFrame]:
         """Every table, under the name of its file in `data/`."""
@@ -34,87 +51,138 @@ class Tables:
         return trials | {"participants": self.participants} | {f"tables/{k}": v for k, v in self.others.items()}
 
 
-def prepare(data: Data, sources: Mapping[str, Path | pd.DataFrame]) -> Tables:
-    """Prepare `trials`, `participants` and `tables/<name>`, each given as a file or as its cells."""
-    cells = {k: v if isinstance(v, pd.DataFrame) else read_cells(v) for k, v in sources.items()}
-    main = {name: _renamed(cells[name], data) for name in ("trials", "participants") if name in cells}
-    _require_declared(data, list(main.values()), "data")
-    others = {name: _renamed(cells[f"tables/{name}"], table) for name, table in data.tables.items()}
-    for name, table in others.items():
-        _require_declared(data.tables[name], [table], f"data.tables.{name}")
-    everyone = {id_key(x): x for table in (*main.values(), *others.values()) for x in table["subject"].unique()}
+def prepare(data: Data, sources: Mapping[str, Path | pd.DataFrame], task: Task | None = None) -> Tables:
+    """Prepare `trials`, `participants` and `tables/<name>`, each a file, folder or pattern, or its cells."""
+    task = task or Task()
+    # The participant table seldom comes from the program that logged the trials.
+    plain = data.model_copy(update={"file_names": None, "encoding": "utf-8"})
+    readings = {"trials": data, "participants": plain}
+    main = {name: _parts(sources[name], reading) for name, reading in readings.items() if name in sources}
+    require_declared(data, [part for parts in main.values() for part in parts], "data")
+    further = {name: _parts(sources[f"tables/{name}"], table) for name, table in data.tables.items()}
+    for name, parts in further.items():
+        require_declared(data.tables[name], parts, f"data.tables.{name}")
+    everything = [part for parts in (*main.values(), *further.values()) for part in parts]
+    everyone = {id_key(label): label for part in everything for label in part["subject"].dropna().unique()}
     # Without trials, the excluded may be known only from their images.
     for label in data.exclude if "trials" in main else ():
         if id_key(label) not in everyone:
             raise unknown("participant", label, everyone.values(), "data.exclude")
 
-    main = {name: _recoded(table, data, data.exclude) for name, table in main.items()}
-    trials, people = main.get("trials"), main.get("participants")
+    trials = people = doubt = None
+    known: set[str] = set()
+    if "trials" in main:
+        trials = _recoded(_selected(_stacked(main["trials"], data, data.exclude), data, "data", task), data, task)
+        known = set(map(id_key, trials["subject"].dropna().unique()))
+    if "participants" in main:
+        cells = _stacked(main["participants"], data, data.exclude)
+        people = _recoded(cells if trials is not None else _selected(cells, data, "data", task), data, task)
     if trials is not None:
-        trials = _ordered(_derived(trials, data, "data", people), data.order)
+        trials, doubt = ordered(_derived(trials, data, "data", people), data, task.reset)
     if people is not None:
-        people = _one_row_each(people if trials is not None else _derived(people, data, "data"))
+        people = people if trials is not None else _derived(people, data, "data")
+        require_participants(people, known)
+        people = _one_row_each(people)
+    others = {}
     for name, table in data.tables.items():
-        others[name] = _derived(_recoded(others[name], table, data.exclude), table, f"data.tables.{name}")
-    return _joined(trials, people, others)
+        where = f"data.tables.{name}"
+        cells = _selected(_stacked(further[name], table, data.exclude), table, where, task)
+        others[name] = _derived(_recoded(cells, table, task), table, where, known=known)
+    return replace(_joined(trials, people, others), order_doubt=doubt)
 
 
-def _renamed(cells: pd.DataFrame, reading: Reading) -> pd.DataFrame:
-    wanted = {name: [name] for name in (*OUR_NAMES, *reading.levels, *reading.missing)}
-    wanted["subject"].append("participant_id")
-    renames: dict[str, str] = {}
-    # Declared names come first, so that they can swap or displace a file's own.
-    for ours, spellings in (*reading.columns.items(), *wanted.items()):
-        found = [name for spelling in spellings if (name := lookup(spelling, cells.columns)) and name not in renames]
-        if found and ours not in renames.values():
-            renames[found[0]] = ours
-    taken = {*renames.values(), "row"}
-    displaced = {name: f"{name}_in_file" for name in cells if name in taken and name not in renames}
-    table = cells.rename(columns=renames | displaced)
-    if "subject" not in table:
+def _parts(source: Path | pd.DataFrame, reading: Reading) -> list[pd.DataFrame]:
+    """A table's cells under our names, in parts that have the same columns."""
+    file_names = reading.file_names
+    if isinstance(source, pd.DataFrame):
+        parts = [source]
+    elif is_collection(source) or file_names:
+        parts = read_files(files_of(source), file_names, reading.encoding)
+    else:
+        parts = [read_cells(source, encoding=reading.encoding)]
+    parts = [renamed(part, reading) for part in parts]
+    lacking = [part for part in parts if "subject" not in part]
+    several = isinstance(source, Path) and is_collection(source)
+    unnamed = several and len(lacking) == len(parts) and not file_names
+    if unnamed and isinstance(source, Path) and (template := names_as_ids(files_of(source))):
+        return _parts(source, reading.model_copy(update={"file_names": template}))
+    if lacking:
+        names = lacking[0].columns.drop(SOURCE, errors="ignore")
+        or_names = ", or take it from the files' names, as in `file_names: '{subject}_*.csv'`" if several else ""
         raise InputError(
-            f"{cells.attrs['file']} has no column for the participant. Name it under `columns`, such as "
-            f"`columns: {{subject: {cells.columns[0]}}}`. Its columns are: {listing(cells.columns, 20)}."
+            f"{lacking[0].attrs['file']} has no column for the participant. Name it under `columns`, such as "
+            f"`columns: {{subject: {names[0]}}}`{or_names}. Its columns are: {listing(names, 20)}."
         )
-    if table["subject"].isna().any():
-        raise bad_cell(table, "subject", table["subject"].isna(), "is no ID. Fill it in, or delete the row.")
-    return table
+    for part in parts if several else ():
+        part.attrs["source"] = str(source)
+    return parts
 
 
-def _require_declared(reading: Reading, tables: list[pd.DataFrame], where: str) -> None:
-    present = [name for table in tables for name in table]
-    for ours, spellings in reading.columns.items() if tables else ():
-        if ours not in present:
-            raise unknown("column", spellings[0], present, f"{where}.columns.{ours}")
-    for key, names in {"levels": list(reading.levels), "missing": list(reading.missing)}.items():
-        for name in names:
-            if name not in present and not (key == "levels" and name in reading.derived):
-                raise unknown("column", name, present, f"{where}.{key}")
+def _stacked(parts: list[pd.DataFrame], reading: Reading, exclude: list[str]) -> pd.DataFrame:
+    """One table of cells, without the excluded participants."""
+    attrs = parts[0].attrs | {"separator": shared_separator(parts)}
+    attrs["file"] = attrs.pop("source", attrs["file"])
+    labels = keyed((label for part in parts for label in part["subject"].dropna().unique()), attrs["file"])
+    excluded = [labels[id_key(label)] for label in exclude if id_key(label) in labels]
+    parts = [part for whole in parts if len(part := whole[~whole["subject"].isin(excluded)])]
+    if not parts:
+        raise InputError(f"{attrs['file']}: no row is left after `exclude`.")
+    require_in_all(parts, reading)
+    cells = pd.concat(parts).astype(object)
+    cells.attrs = attrs
+    return cells
 
 
-def _recoded(cells: pd.DataFrame, reading: Reading, exclude: list[str]) -> pd.DataFrame:
-    labels = keyed(cells["subject"].unique(), cells.attrs["file"])
-    cells = cells[~cells["subject"].isin([labels.get(id_key(label)) for label in exclude])].copy()
+def _selects_first(reading: Reading) -> bool:
+    """Whether `rows` can be applied before the columns are read, so that instructions and practice do not count."""
+    return bool(reading.rows) and not any(
+        lookup(name, reading.derived) for name in expressions.names(reading.rows or "")
+    )
+
+
+def _selected(cells: pd.DataFrame, reading: Reading, where: str, task: Task) -> pd.DataFrame:
+    if not reading.rows or not _selects_first(reading):
+        return cells
+    used = [find_column(cells, name, f"{where}.rows") for name in expressions.names(reading.rows) if name != "row"]
+    needed = [name for name in cells if name in (*used, "subject", "file", SOURCE)]
+    return cells[expressions.select(reading.rows, _recoded(cells[needed], reading, task), f"{where}.rows").to_numpy()]
+
+
+def _recoded(cells: pd.DataFrame, reading: Reading, task: Task) -> pd.DataFrame:
+    """The cells as numbers, levels and blanks, with the file's row numbers in `row`."""
+    cells = cells.copy()
     for name, codes in reading.missing.items():
         if name in cells:
-            folded = set(map(fold, codes))
-            cells[name] = cells[name].mask(cells[name].isin([x for x in cells[name].unique() if fold(x) in folded]))
-    table = typed(cells, text=["subject", *reading.levels])
+            cells[name] = cells[name].mask(spelt_as(cells[name], codes))
+    text = ["subject", SOURCE, *reading.levels]
+    # Among choices, a word such as NA is no response unless it is declared as an option.
+    options = set(map(fold, task.options or ()))
+    for name in (lookup(name, cells.columns) for name in ("choice", *task.offered)):
+        if name and name not in reading.levels:
+            cells[name] = cells[name].mask(spelt_as(cells[name], BLANKS - options))
+            text += [name] if BLANKS & options else []
+    table = typed(cells, text, reading.decimal)
     table.insert(0, "row", cells.index)
-    for name in reading.levels.keys() & set(table):
+    table = table.reset_index(drop=True)
+    for name in (name for name in table if name in reading.levels):
         table[name] = _levelled(table, name, reading.levels[name])
-    return table.reset_index(drop=True)
+    return table
 
 
 def _levelled(table: pd.DataFrame, name: str, levels: dict[str, str]) -> pd.Categorical:
     known = {fold(level): level for level in levels.values()} | {fold(code): x for code, x in levels.items()}
-    values = table[name].map({value: known.get(fold(value)) for value in table[name].dropna().unique()})
-    if (bad := table[name].notna() & values.isna()).any():
-        raise bad_cell(table, name, bad, f"is none of {listing(levels)}. Add it under `levels` or `missing`.")
+    given = table[name].astype(object)
+    values = given.map({value: known.get(fold(value)) for value in given.dropna().unique()})
+    blank = given.isna() if table.attrs.get("bids") else given.isna() | spelt_as(given, BLANKS)
+    if (bad := ~blank & values.isna()).any():
+        problem = f"is none of {listing(levels)}. The column holds {tally(given)}. Add it under `levels` or `missing`."
+        raise bad_cell(table, name, bad, problem)
     return pd.Categorical(values, categories=list(dict.fromkeys(levels.values())))
 
 
-def _derived(table: pd.DataFrame, reading: Reading, where: str, people: pd.DataFrame | None = None) -> pd.DataFrame:
+def _derived(
+    table: pd.DataFrame, reading: Reading, where: str, people: pd.DataFrame | None = None, known: Collection[str] = ()
+) -> pd.DataFrame:
     """Add the derived columns and keep the selected rows. One made of participant columns goes to `people`."""
     for name, text in reading.derived.items():
         used = expressions.names(text)
@@ -122,46 +190,37 @@ def _derived(table: pd.DataFrame, reading: Reading, where: str, people: pd.DataF
         if people is not None and not all(lookup(x, table) for x in used) and all(lookup(x, people) for x in used):
             target = people
         target[name] = expressions.evaluate(text, target, f"{where}.derived.{name}")
+        target.attrs["doubts"].pop(name, None)
+        target.attrs["logical"] = [other for other in target.attrs["logical"] if other != name]
         if name in reading.levels:
             target[name] = _levelled(target, name, reading.levels[name])
-    if reading.rows:
+    if reading.rows and not _selects_first(reading):
         table = table[expressions.select(reading.rows, table, f"{where}.rows")]
     if table.empty:
         raise InputError(f"{table.attrs['file']}: no row is left after `exclude` and `rows`.")
+    require_participants(table, known)
+    if "choice" in reading.derived and "choice" in table:
+        _require_answers(table, reading.derived["choice"])
     return table
 
 
-def _ordered(trials: pd.DataFrame, order: list[str] | None) -> pd.DataFrame:
-    declared = order is not None
-    keys = [find_column(trials, name, "data.order") for name in order or ()]
-    keys = keys if declared else [name for name in ORDER if name in trials]
-    for key in keys:
-        if trials[key].isna().any():
-            raise bad_cell(
-                trials, key, trials[key].isna(), "cannot order the trials. Fill it in, or change data.order."
+def _require_answers(table: pd.DataFrame, text: str) -> None:
+    """Refuse a word for no response that `choice: key == 'f'` would count as the other option."""
+    for name in filter(None, (lookup(name, table.columns) for name in expressions.names(text))):
+        words = [word for word in no_response_words(table[name]) if fold(word) not in expressions.quoted(text)]
+        declared = isinstance(table[name].dtype, pd.CategoricalDtype)
+        if not declared and (bad := table[name].isin(words) & table["choice"].notna()).any():
+            problem = (
+                f"would count as a choice. The column holds {tally(table[name])}. For no response, write "
+                f"`missing: {{{name}: {words}}}`; for an answer, {levels_line(name, table[name])}."
             )
-    repeats = trials[trials.duplicated(["subject", *keys], keep=False)]
-    if ((keys and declared) or "trial" in keys) and len(repeats):
-        first = repeats[(repeats[["subject", *keys]] == repeats[["subject", *keys]].iloc[0]).all(axis="columns")]
-        place = ", ".join(f"{key} {first[key].iloc[0]}" for key in keys)
-        raise InputError(
-            f"{trials.attrs['file']}, rows {listing(first['row'], 4)}: participant {first['subject'].iloc[0]} has "
-            f"{place} more than once. IDs with repeats: {listing(repeats['subject'].unique())}. If two people share "
-            "an ID, correct it or list it under data.exclude. If trial numbers restart, add the block to data.order."
-        )
-
-    def rank(values: pd.Series) -> pd.Series:
-        if values.dtype != object and not isinstance(values.dtype, pd.StringDtype):
-            return values
-        return values.map({label: position for position, label in enumerate(sorted_ids(values.unique()))})
-
-    return trials.sort_values(["subject", *keys], key=rank, kind="stable").reset_index(drop=True)
+            raise bad_cell(table, name, bad, problem)
 
 
 def _one_row_each(people: pd.DataFrame) -> pd.DataFrame:
     if (repeated := people["subject"].duplicated()).any():
         raise bad_cell(people, "subject", repeated, "has a second row. Keep one row per participant.")
-    return people.drop(columns="row")
+    return people.drop(columns=["row", SOURCE], errors="ignore")
 
 
 def _joined(trials: pd.DataFrame | None, people: pd.DataFrame | None, others: dict[str, pd.DataFrame]) -> Tables:
@@ -186,13 +245,15 @@ def _joined(trials: pd.DataFrame | None, people: pd.DataFrame | None, others: di
         everyone = everyone.merge(people.astype({"subject": str}), how="left", on="subject")
     if trials is not None:
         # A column that never changes within a person, such as an age group, also describes the participant.
-        by_person = trials.drop(columns="row").groupby("subject")
+        by_person = trials.drop(columns=["row", SOURCE], errors="ignore").groupby("subject")
         steady = [x for x, most in by_person.nunique().max().items() if most == 1 and not lookup(str(x), everyone)]
         everyone = everyone.join(by_person[steady].first(), on="subject") if steady else everyone
+    everyone.attrs = {"file": people.attrs["file"]} if people is not None else {}
+    everyone.attrs |= column_notes(everyone, [table for table in (people, trials) if table is not None])
     return Tables(trials, everyone, others, pd.DataFrame(unmatched, columns=["subject", "only_in", "missing_from"]))
 
 
 def response_counts(trials: pd.DataFrame, response: str) -> pd.DataFrame:
     """Answered and missed trials per participant. Absent rows count as missed, against the fullest record."""
     counts = trials.groupby("subject", sort=False)[response].agg(rows="size", answered="count").reset_index()
-    return counts.assign(missed=np.max(counts["rows"]) - counts["answered"])
+    return counts.assign(missed=counts["rows"].max() - counts["answered"])
