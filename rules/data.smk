@@ -23,6 +23,8 @@ if study.data.trials == Path("events"):
 with plain_errors():
     # Every file that is read: a source can be a folder or a pattern.
     TABLE_FILES = [path for source in SOURCES.values() for path in files_of(source)]
+    OWN_FILES = [path for name, path in SOURCES.items() if name in stand_ins or given.get(name) == Path("events")]
+    require_outside(study.results, [path for path in TABLE_FILES if path not in OWN_FILES])
     # The prepared tables, for every stage's checks; None where there is nothing to check.
     TABLES = prepare(study.data, SOURCES | stand_ins, study.task) if SOURCES and CHECKING else None
     if TABLES and not study.simulate:
@@ -80,7 +82,7 @@ def table_to_check(table):
 rule prepare_data:
     """Read, check and join the study's tables."""
     input:
-        TABLE_FILES,
+        [literal(path) for path in TABLE_FILES],
     output:
         tables=[RESULTS / f"data/{name}.tsv" for name in DATA],
         sidecars=[RESULTS / f"data/{name}.json" for name in DATA],

@@ -14,7 +14,7 @@ with plain_errors():
 rule gather_events:
     """Stack the events files into one table."""
     input:
-        EVENTS,
+        [literal(path) for path in EVENTS],
     output:
         SOURCES["trials"],
     params:

@@ -20,7 +20,15 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument(
         "--task", choices=["punishment", "learning", "own"], help="the kind of task; by default, judged by the columns"
     )
-    init.add_argument("--trials", type=Path, metavar="FILE", help="a table with one row per trial")
+    init.add_argument(
+        "--trials",
+        type=Path,
+        metavar="PATH",
+        help="a table with one row per trial, or a folder or quoted pattern of them",
+    )
+    init.add_argument(
+        "--encoding", default="utf-8", metavar="NAME", help="that of the trials, such as E-Prime's utf-16"
+    )
     init.add_argument("--participants", type=Path, metavar="FILE", help="a table with one row per participant")
     init.add_argument("--bids", type=Path, metavar="FOLDER", help="a BIDS data set")
     init.add_argument("--bids-task", metavar="LABEL", help="which of its tasks, if it has several")
@@ -56,6 +64,7 @@ def main() -> None:
         from latentbold.starter.folder import start_study
 
         parser.parse_args()  # refuses the others
-        print(start_study(given.folder, given.task, given.trials, given.participants, given.bids, given.bids_task))
+        data = given.trials, given.participants, given.bids, given.bids_task
+        print(start_study(given.folder, given.task, *data, encoding=given.encoding))
     except InputError as error:
         sys.exit(f"Error: {error}")

@@ -113,7 +113,7 @@ def test_in_bids_only_n_a_is_blank(tmp_path):
     "text", ["cond == 'gian'", "'gian' != cond", "cond in ['loss', 'gian']", "contains(cond, 'gia')", "trial == 'gain'"]
 )
 def test_a_comparison_with_a_value_that_no_row_has_is_refused(tmp_path, text):
-    with pytest.raises(InputError, match="(Available|values are): (gain, loss|1, 2, 3)"):
+    with pytest.raises(InputError, match=r"(Available|values are): (gain, loss|1, 2, 3)"):
         trials_of(tmp_path, grid(cond=["gain", "loss"]), derived={"flag": text})
 
 
