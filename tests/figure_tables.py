@@ -151,6 +151,7 @@ class Results:
         of = [f"winner.{self.names[0]}[{level}]" for level in self.levels]
         table = crossed(variable=of, trait=self.names[1:3], method=["pearson"], n=[len(self.subjects)], r=[-0.3])
         table = table.assign(ci_low=-0.6, ci_high=0.1, p=self.rng.random(len(table)), p_holm=0.01, slope=1, intercept=0)
+        table["within_groups"] = len(self.groups) > 1
         return {"correlations": table, "values": self.filled(crossed(subject=self.subjects), *of, *self.names)}
 
     def mediation(self):

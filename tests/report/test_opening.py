@@ -85,7 +85,7 @@ def opening(text):
 
 def test_a_sound_study_opens_with_its_findings_and_no_caution(finished):
     cautions, findings = opening(page(finished(), {}))
-    assert "<li>" not in cautions and "None of the workflow's checks" in cautions
+    assert "<li>" not in cautions and "The checks that ran raised no caution" in cautions
     assert "A is the winner: its LOOIC is 100.0, ahead of B by 50.0 (SE 5.0)." in findings
 
 

@@ -25,7 +25,9 @@ def correlations(sheet: Sheet, correlations: pd.DataFrame, values: pd.DataFrame)
     ax.set(xlim=(-1, 1), xlabel=f"{shown['method'].iloc[0].capitalize()} correlation, with uncorrected 95% CI")
     ax.key("p < .05 after Holm's correction", color=INK, marker="o")
     ax.key("Not significant", color="0.65", marker="o")
-    ax.record("correlation", shown, "variable trait n r ci_low ci_high p_holm")
+    ax.record("correlation", shown, "variable trait n within_groups r ci_low ci_high p_holm")
+    if shown["within_groups"].any():
+        sheet.notes.append("Correlations of a model's estimates hold its groups constant.")
     sheet.legend(ax)
     if len(shown) < len(correlations):
         sheet.notes.append(f"The strongest {len(shown)} of {len(correlations)} correlations.")
@@ -38,7 +40,9 @@ def correlations(sheet: Sheet, correlations: pd.DataFrame, values: pd.DataFrame)
         dots(ax, points["x"], points["y"])
         ax.plot(*points.sort_values("x")[["x", "fitted"]].to_numpy()[[0, -1]].T, color="black", linewidth=0.8)
         ax.set(xlabel=style.term(row.trait), ylabel=style.term(row.variable))
-        ax.set_title(f"r = {number(row.r)}, n = {row.n}\ncorrected {p_value(row.p_holm)}")
+        ax.set_title(
+            f"r = {number(row.r)}{' within groups' if row.within_groups else ''}, n = {row.n}\ncorrected {p_value(row.p_holm)}"
+        )
         ax.record("participant", points)
 
 

@@ -259,8 +259,10 @@ def _positions(table: pd.DataFrame, task: Task, sequence: np.ndarray) -> np.ndar
     """By trial number where all sequences share their numbers, which also counts absent rows; else by row."""
     counted = table.groupby(sequence).cumcount().to_numpy()
     keys = [name for name in ORDER if name in table and not lookup(name, task.reset)]
-    if "trial" not in keys:
-        return counted
-    numbered = table.groupby(keys, observed=True, dropna=False).ngroup()
-    rising = not (numbered.groupby(sequence).diff() <= 0).any()
-    return numbered.to_numpy() if rising and numbered.max() <= 1.25 * counted.max() else counted
+    # `trial` alone comes first, since it may count on through blocks whose names do not sort by time.
+    for numbering in (["trial"], keys) if "trial" in keys else ():
+        numbered = table.groupby(numbering, observed=True, dropna=False).ngroup()
+        rising = not (numbered.groupby(sequence).diff() <= 0).any()
+        if rising and numbered.max() <= 1.25 * counted.max():
+            return numbered.to_numpy()
+    return counted

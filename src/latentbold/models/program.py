@@ -27,11 +27,6 @@ def family_cards(card: Card) -> list[Card]:
     return [other for other in map(read_card, built_in()) if other.family == card.family]
 
 
-def program_files(card: Card) -> list[Path]:
-    """Every file that this model's program is made from."""
-    return sorted({*ENGINE.glob("*.stan"), *(file for other in family_cards(card) for file in other.files)})
-
-
 def program_source(card: Card) -> str:
     """The whole Stan program for this model's family."""
     import jinja2

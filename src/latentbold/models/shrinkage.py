@@ -41,7 +41,7 @@ def _uses(text: str, alias: str) -> bool:
 def _check_traits(study: Study, alias: str, name: str, groups: str, participants: pd.DataFrame) -> None:
     if not (traits := study.traits):
         return
-    analyses = [mediation.expressions() for mediation in traits.mediations.values()]
+    analyses = [[path.predictor, path.mediator, path.outcome] for path in traits.mediations.values()]
     if wanted := traits.correlations:
         analyses += [[first, second] for first in wanted.of or ["winner.parameters"] for second in wanted.traits]
     for texts in analyses:

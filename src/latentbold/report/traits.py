@@ -5,10 +5,11 @@ import pandas as pd
 from latentbold.config.study import Study
 from latentbold.report.data import unmatched_of
 from latentbold.report.section import Section, result
-from latentbold.report.table import Table, intervals, numbers, p_values, proportions
-from latentbold.report.wording import correlation, decimals_for, fixed, joined, p_value, spoken
+from latentbold.report.table import Table, intervals, numbers, p_values, proportions, yes_no
+from latentbold.report.wording import correlation, counted, decimals_for, fixed, joined, p_value, spoken
 
 EFFECTS = {"a": "Predictor → mediator (a)", "b": "Mediator → outcome (b)", "indirect": "Indirect (a × b)"}
+WITHIN_GROUPS = "A model with groups draws its estimates toward each group's mean. {} those groups constant."
 
 
 def sections(study: Study) -> list[Section]:
@@ -37,12 +38,16 @@ def _correlations(section: Section, table: pd.DataFrame) -> None:
     table = table.assign(variable=table["variable"].map(spoken), trait=table["trait"].map(spoken))
     survivors = table[table["p_holm"] < 0.05]
     section.findings.append(
-        f"Of {len(table)} correlations, {len(survivors) or 'none'} survive{'s' * (len(survivors) < 2)} Holm's "
-        f"correction."
+        f"Of {counted(len(table), 'correlation')}, {len(survivors) or 'none'} survive{'s' * (len(survivors) < 2)} "
+        "Holm's correction."
     )
+    if table["within_groups"].any():
+        section.notes.append(WITHIN_GROUPS.format("Correlations that use its estimates hold"))
+    name = "Spearman's r" if table["method"][0] == "spearman" else "r"
     for row in survivors.itertuples():
+        within = " within groups" if row.within_groups else ""
         section.findings.append(
-            f"{row.variable} correlates with {row.trait}: r = {correlation(row.r)}, n = {row.n}, "
+            f"{row.variable} correlates with {row.trait}{within}: {name} = {correlation(row.r)}, n = {row.n}, "
             f"corrected {p_value(row.p_holm)}."
         )
         if row.p_without >= 0.05:
@@ -55,6 +60,7 @@ def _correlations(section: Section, table: pd.DataFrame) -> None:
         "Trait": table["trait"],
         "n": numbers(table["n"]),
         "r": proportions(table["r"]),
+        **({"Within groups": yes_no(table["within_groups"])} if table["within_groups"].any() else {}),
         "95% CI": intervals(table["ci_low"], table["ci_high"], 2, leading_zero=False),
         "p": p_values(table["p"]),
         "p (Holm)": p_values(table["p_holm"]),
@@ -72,6 +78,8 @@ def _mediation(section: Section, name: str, table: pd.DataFrame) -> None:
         f"The indirect effect of {row['predictor']} on {row['outcome']} through {row['mediator']} is {estimate}, and "
         f"its 95% interval [{low}, {high}] {verdict} zero (n = {row['n']})."
     )
+    if row["within_groups"]:
+        section.notes.append(WITHIN_GROUPS.format(f"The mediation {name} holds"))
     columns = {
         "Effect": [EFFECTS.get(effect, effect.capitalize()) for effect in table["effect"]],
         "Estimate": numbers(table["estimate"], decimals),

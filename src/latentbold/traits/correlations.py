@@ -9,6 +9,7 @@ from scipy import special
 from latentbold.config.traits import Method
 from latentbold.errors import InputError
 from latentbold.traits.cases import complete_cases
+from latentbold.traits.groups import group_indicators
 
 
 def holm(p: np.ndarray) -> np.ndarray:
@@ -19,11 +20,17 @@ def holm(p: np.ndarray) -> np.ndarray:
     return adjusted
 
 
-def _leave_one_out(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The correlation of standardised values without each person in turn; zero if nothing then varies."""
-    n = len(x)
-    spread = (n - 1 - x**2) * (n - 1 - y**2)
-    return np.where(spread > 1e-9, (np.mean(x * y) * (n - 1) - x * y) / np.sqrt(np.maximum(spread, 1e-9)), 0)
+def _leave_one_out(x: np.ndarray, y: np.ndarray, leverage: np.ndarray) -> np.ndarray:
+    """The correlation of standardised residuals without each person in turn; zero if nothing then varies."""
+    weight = 1 / np.maximum(1 - leverage, 1e-9)
+    spread = (x @ x - weight * x**2) * (y @ y - weight * y**2)
+    return np.where(spread > 1e-9, (x @ y - weight * x * y) / np.sqrt(np.maximum(spread, 1e-9)), 0)
+
+
+def _residuals(table: pd.DataFrame, basis: np.ndarray) -> np.ndarray:
+    """The columns, as rows, without their part in the span of an orthonormal basis."""
+    values = table.to_numpy(float)
+    return (values - basis @ (basis.T @ values)).T
 
 
 def _p_value(r: float, n: int) -> float:
@@ -33,21 +40,28 @@ def _p_value(r: float, n: int) -> float:
 
 def _correlate(values: pd.DataFrame, first: str, second: str, method: Method) -> dict:
     cases, left_out = complete_cases(values, [first, second], minimum=5)
-    scores = cases.rank() if method == "spearman" else cases
-    x, y = ((scores - scores.mean()) / scores.std(ddof=0)).to_numpy().T
-    n, r = len(x), float(np.clip(np.mean(x * y), -1, 1))
+    groups = group_indicators(values, [first, second], cases.index)
+    basis = np.linalg.qr(np.column_stack([np.ones(len(cases)), groups]))[0]
+    x, y = (own / own.std() for own in _residuals(cases.rank() if method == "spearman" else cases, basis))
+    r = float(np.clip(np.mean(x * y), -1, 1))
+    # Each group after the first costs as much as one participant.
+    n = len(cases) - groups.shape[1]
+    if n < 4:
+        raise InputError(f"{len(cases)} participants are too few to correlate '{first}' within the model's groups.")
     # Ranks need Bonett and Wright's wider standard error.
     margin = special.ndtri(0.975) * np.sqrt((1 + (method == "spearman") * r**2 / 2) / (n - 3))
     with np.errstate(divide="ignore"):
         low, high = np.tanh(np.arctanh(r) + np.array([-margin, margin]))
-    without = _leave_one_out(x, y)
-    slope, intercept = np.polyfit(cases[second], cases[first], 1) if method == "pearson" else (np.nan, np.nan)
+    without = _leave_one_out(x, y, (basis**2).sum(axis=1))
+    variable, trait = _residuals(cases, basis)
+    slope = variable @ trait / (trait @ trait) if method == "pearson" else np.nan
     weakest = int(np.argmin(without * np.sign(r)))
     return {
         "variable": first,
         "trait": second,
         "method": method,
-        "n": n,
+        "n": len(cases),
+        "within_groups": not groups.empty,
         "r": r,
         "ci_low": low,
         "ci_high": high,
@@ -56,7 +70,7 @@ def _correlate(values: pd.DataFrame, first: str, second: str, method: Method) ->
         "r_without": without[weakest],
         "p_without": _p_value(without[weakest], n - 1),
         "slope": slope,
-        "intercept": intercept,
+        "intercept": cases[first].mean() - slope * cases[second].mean(),
         "left_out": left_out,
     }
 

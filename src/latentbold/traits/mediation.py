@@ -7,6 +7,7 @@ import pandas as pd
 
 from latentbold.errors import InputError
 from latentbold.traits.cases import complete_cases
+from latentbold.traits.groups import group_indicators
 
 EFFECTS = ("a", "b", "indirect", "direct", "total")
 BATCH = 500
@@ -39,6 +40,12 @@ def mediation(
     """The paths predictor → mediator (a) and mediator → outcome (b), and the indirect, direct and total effects."""
     names = [*covariates, predictor, mediator, outcome]
     cases, left_out = complete_cases(values, names, minimum=len(names) + 5)
+    groups = group_indicators(values, [predictor, mediator, outcome], cases.index)
+    for name, indicator in groups.items():
+        # The covariates may hold the groups already.
+        held = np.column_stack([np.ones(len(cases)), cases.iloc[:, :-3]])
+        if np.linalg.matrix_rank(np.column_stack([held, indicator])) > np.linalg.matrix_rank(held):
+            cases.insert(0, name, indicator)
     n, sd = len(cases), cases.std()
     scores = np.column_stack([np.ones(n), (cases - cases.mean()) / sd])
     products = scores[:, :, None] * scores[:, None, :]
@@ -71,6 +78,7 @@ def mediation(
             "outcome": outcome,
             "samples": samples,
             "n": n,
+            "within_groups": not groups.empty,
             "left_out": left_out,
         }
     )
