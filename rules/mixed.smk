@@ -4,13 +4,14 @@ from latentbold.mixed.data import design_of
 from latentbold.mixed.outcome import proportion_note
 
 MIXED_TABLES = ("tests", "estimates", "slopes", "random", "means", "subjects", "fit")
+OPTION_COUNT = len(study.task.options or ())
 
 
 def check_mixed_model(name, model):
     if (rows := table_to_check(model.table)) is not None:
         rows = with_participants(rows, TABLES.participants)
         if available(model.expressions(), rows.columns, study.models):
-            design = design_of(model, rows)
+            design = design_of(model, rows, OPTION_COUNT)
             if design.is_proportion:
                 print(f"Note: mixed_models.{name}: {proportion_note(design.formula.outcome_label)}", file=sys.stderr)
 
@@ -34,7 +35,7 @@ rule fit_mixed_model:
     output:
         **{table: RESULTS / f"mixed/{{name}}/{table}.tsv" for table in MIXED_TABLES},
     params:
-        settings=lambda wildcards: settings("fit_mixed_model", model=study.mixed_models[wildcards.name]),
+        settings=lambda wildcards: settings("fit_mixed_model", model=study.mixed_models[wildcards.name], options=OPTION_COUNT),
     log:
         RESULTS / "logs/mixed/{name}.log",
     resources:

@@ -7,7 +7,8 @@ from latentbold.mixed.data import design_of
 with Job(snakemake) as job:  # type: ignore[name-defined]
     table = with_participants(read_linked(job.input.rows), read_linked(job.input.participants))
     model = job.get("model", MixedModel)
+    design = design_of(model, table, job.get("options", int))
     # The seed follows the formula, so that renaming a model changes no p value.
-    tables = analyse(design_of(model, table), job.progress, model.test, model.samples, job.rng(model.formula))
+    tables = analyse(design, job.progress, model.test, model.samples, job.rng(model.formula))
     for name, result in tables.items():
         job.write(result, job.output[name])
