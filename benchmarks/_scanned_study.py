@@ -1,4 +1,4 @@
-"""A scanned lottery study in fMRIPrep's layout, of any size, for timing. All runs link to one image file."""
+"""A scanned lottery study in fMRIPrep's layout, of any size, for timing. All runs link to two image files."""
 
 import json
 import os
@@ -84,6 +84,10 @@ def _motion() -> np.ndarray:
     return np.random.default_rng(1).normal(0, np.repeat([0.02, 0.0004], 3), (VOLUMES, 6)).cumsum(axis=0)
 
 
+def _of_run(bold: Path, run: int) -> Path:
+    return bold.with_name(f"run-{run}_{bold.name}")
+
+
 def write_bold(path: Path, volumes: int) -> None:
     """16-bit noise throughout the grid, with traces of motion in a third of the brain. It repeats every 270 volumes."""
     rng, mask, body = np.random.default_rng(2), brain_mask(GRID), path.with_name("volumes.gz")
@@ -96,12 +100,15 @@ def write_bold(path: Path, volumes: int) -> None:
                 stream.write((baseline + 10 * noise + 30 * shift * moved).astype(np.int16).tobytes("F"))
     header = as_image(np.zeros((*GRID.shape, 1), np.int16), GRID, tr=TR).header
     header.set_data_shape((*GRID.shape, volumes))
-    with igzip.open(path, "wb") as stream:
-        header.write_to(stream)
-    with path.open("ab") as file:
-        for _ in range(volumes // VOLUMES):
-            with body.open("rb") as part:
-                shutil.copyfileobj(part, file)
+    for run in (1, 2):
+        # The runs differ in their scale, since the same scan twice would be refused.
+        header.set_slope_inter(run, 0)
+        with igzip.open(_of_run(path, run), "wb") as stream:
+            header.write_to(stream)
+        with _of_run(path, run).open("ab") as file:
+            for _ in range(volumes // VOLUMES):
+                with body.open("rb") as part:
+                    shutil.copyfileobj(part, file)
 
 
 def _run_tables(trials: int, seconds: float, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -134,7 +141,7 @@ def write_study(folder: Path, size: Size, bold: Path) -> None:
         table, events = _run_tables(size.trials // 2, size.volumes * TR, rng)
         trials.append(table.assign(subject=subject, run=run))
         events.to_csv(f"{raw}_events.tsv", sep="\t", index=False, na_rep="n/a")
-        os.link(bold, f"{derived}_{_SPACE}_desc-preproc_bold.nii.gz")
+        os.link(_of_run(bold, run), f"{derived}_{_SPACE}_desc-preproc_bold.nii.gz")
         os.link(mask, f"{derived}_{_SPACE}_desc-brain_mask.nii.gz")
         os.link(confounds, f"{derived}_desc-confounds_timeseries.tsv")
         sidecar = json.dumps({"RepetitionTime": TR, "SliceTimingCorrected": True, "StartTime": 0.98})

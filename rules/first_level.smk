@@ -3,6 +3,7 @@ from latentbold.config.regions import defined
 from latentbold.imaging import checks
 from latentbold.imaging.bids import find_runs
 from latentbold.imaging.names import bids_label, statmap, stats_of
+from latentbold.imaging.voxel_checks import PERCENT, glimpse
 from latentbold.simulate.bold_events import simulated_runs
 
 # Columns that the config shapes are taken from the trial table, even where an events file has them too.
@@ -21,8 +22,8 @@ def check_first_level(imaging):
     # Before preprocessing, the designs are checked on the raw runs.
     as_found = raw_scans.as_raw(imaging) if imaging.preprocessing else imaging
     checks.once(
-        repr((imaging, study.data, list(study.models))),
-        [*SOURCES.values(), *(path for runs in FOUND.runs.values() for run in runs for path in run.files)],
+        repr((imaging, study.data, list(study.models), checks.table_digest(trials))),
+        [path for runs in FOUND.runs.values() for run in runs for path in run.files],
         lambda: checks.check_runs(as_found, FOUND, trials, RECODED, ACQUIRED),
     )
 
@@ -41,16 +42,22 @@ SUBJECTS = list(FOUND.runs)
 SCANS = IMAGES.scans.model_copy(update={"select": IMAGES.select | FOUND.select})
 OF_SUBJECT = str(RESULTS / "imaging/sub-{subject}/sub-{subject}_")
 DESIGNS = [f"{OF_SUBJECT}desc-{bids_label(glm)}_design.tsv" for glm in IMAGES.glms]
-SUMMARIES = ("runs", "regressors", "contrasts")
+SUMMARIES = ("runs", "events", "regressors", "contrasts")
 IMAGING += [RESULTS / f"imaging/{name}.tsv" for name in SUMMARIES]
 
 
 def run_files(wildcards):
     """A participant's images and all that describes them."""
     if IMAGES.preprocessing:
-        events = [run.events for run in FOUND.runs[wildcards.subject]]
-        return [IMAGES.derivatives / f"sub-{wildcards.subject}", *events]
-    return [IMAGES.bids] if BOLD else [path for run in FOUND.runs[wildcards.subject] for path in run.files]
+        described = [path for run in FOUND.runs[wildcards.subject] for path in (run.events, *run.sidecars) if path]
+        return [IMAGES.derivatives / f"sub-{wildcards.subject}", *map(literal, described)]
+    return [IMAGES.bids] if BOLD else [literal(path) for run in FOUND.runs[wildcards.subject] for path in run.files]
+
+
+def effect_unit():
+    """The checks see to it that all runs have the first one's."""
+    with plain_errors():
+        return PERCENT if BOLD or IMAGES.preprocessing else glimpse(FOUND.runs[SUBJECTS[0]][0].bold).unit
 
 
 def reading_scans(models=1, seconds=0):
@@ -81,7 +88,7 @@ def participant_inputs(glms, regions={}):
     return {
         "runs": run_files,
         "trials": trial_tables(texts) if "trials" in DATA else [],
-        "regions": IMAGES.files_of(regions.values()) if regions else [],
+        "regions": list(map(literal, IMAGES.files_of(regions.values()))) if regions else [],
         "clusters": [RESULTS / f"imaging/group/{name}/significant.nii.gz" for name in clusters if name],
     }
 
@@ -122,7 +129,7 @@ rule first_level_summary:
         description=RESULTS / "imaging/dataset_description.json",
         **{name: RESULTS / f"imaging/{name}.tsv" for name in SUMMARIES},
     params:
-        settings=settings("first_level_summary", without_runs=FOUND.without_runs),
+        settings=settings("first_level_summary", left_out=FOUND.left_out),
     log:
         RESULTS / "logs/first_level_summary.log",
     localrule: True

@@ -11,7 +11,7 @@ with plain_errors():
 
 
 def native_run_files(wildcards):
-    return run_files(wildcards) + NATIVE_FILES.get(wildcards.subject, [])
+    return run_files(wildcards) + list(map(literal, NATIVE_FILES.get(wildcards.subject, [])))
 
 
 def native_maps(name, levels):

@@ -22,16 +22,18 @@ IMAGING += [PREPROCESSED / "runs.tsv"]
 def raw_files(wildcards):
     """Not the events, whose edits are no reason to preprocess again."""
     files = [path for run in RAW.runs[wildcards.subject] for path in (run.bold, *run.sidecars)]
-    return [IMAGES.bids] if BOLD else [*files, *filter(None, [T1S.get(wildcards.subject)])]
+    return [IMAGES.bids] if BOLD else [literal(path) for path in (*files, T1S.get(wildcards.subject)) if path]
 
 
 def preprocess_settings(wildcards):
     """Only what this participant's images depend on, since the job is long."""
     select = {key: values for key, values in (IMAGES.select | RAW.select).items() if key not in ("sub", "subject")}
     accept = [label for label in PREPROCESSING.accept if id_key(label) == id_key(wildcards.subject)]
+    excluded = [name for name in IMAGES.exclude_runs if id_key(name.partition("_")[0]) == id_key(wildcards.subject)]
+    scans = Scans(bids=IMAGES.bids, select=select, exclude_runs=excluded, dummy_volumes=IMAGES.dummy_volumes)
     return settings(
         "preprocess",
-        scans=raw_scans.as_raw(Scans(bids=IMAGES.bids, select=select, dummy_volumes=IMAGES.dummy_volumes)),
+        scans=raw_scans.as_raw(scans),
         preprocessing=PREPROCESSING.model_copy(update={"accept": accept}),
         failed_page=RESULTS / f"logs/preprocess/{wildcards.subject}_failed.html",
     )
@@ -67,8 +69,9 @@ rule preprocessing_summary:
         description=PREPROCESSED / "dataset_description.json",
         runs=PREPROCESSED / "runs.tsv",
         registration=PREPROCESSED / "registration.tsv",
+        left_out=PREPROCESSED / "left_out.tsv",
     params:
-        settings=settings("preprocessing_summary"),
+        settings=settings("preprocessing_summary", left_out=RAW.left_out),
     log:
         RESULTS / "logs/preprocessing_summary.log",
     localrule: True

@@ -2,16 +2,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from latentbold.imaging.inventory import with_unused_runs
 from latentbold.imaging.names import describe_dataset
 from latentbold.jobs import Job
-from latentbold.results import read_result
+from latentbold.results import LABELS, read_result
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
-    for name in ("runs", "regressors", "contrasts"):
-        tables = [read_result(path) for path in job.input[name]]
-        if name == "runs":
-            rows = [(x, f"sub-{x}", "they have no selected run") for x in job.settings["without_runs"]]
-            tables.append(pd.DataFrame(rows, columns=["subject", "run", "left_out"]))
-        job.write(pd.concat(tables), job.output[name])
+    for name in ("runs", "events", "regressors", "contrasts"):
+        table = pd.concat(read_result(path, (*LABELS, "event", "regressor")) for path in job.input[name])
+        job.write(with_unused_runs(table, job.settings["left_out"]) if name == "runs" else table, job.output[name])
     title = "First-level maps" + " of simulated data" * job.simulated
     describe_dataset(Path(job.output.description).parent, title, "derivative")

@@ -11,3 +11,4 @@ with Job(snakemake) as job:  # type: ignore[name-defined]
     describe_dataset(Path(job.output.description).parent, "Preprocessed scans", "derivative")
     job.write(checks, job.output.registration)
     job.write(runs, job.output.runs)
+    job.write(pd.DataFrame(job.settings["left_out"], columns=["subject", "run", "left_out"]), job.output.left_out)

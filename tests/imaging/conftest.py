@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import gamma
 
+import latentbold as lb
 from latentbold.config.imaging import Imaging
 from latentbold.imaging.bids import find_runs
 from latentbold.imaging.confounds import MOTION
@@ -61,6 +63,34 @@ class Dataset:
         confounds.to_csv(self.derivatives / folder / f"{stem}_desc-confounds_timeseries.tsv", **tsv)
         events = self.events() if events is None else events
         events.to_csv(self.root / folder / f"{options.get('raw', stem)}_events.tsv", **tsv)
+
+    def response(self, events, scans=SCANS):
+        """The canonical response in closed form, at SPM's sampling times. A duration of 0 is a unit impulse."""
+        lags = np.arange(scans)[:, None] * 2 + 0.875 - events["onset"].to_numpy()
+        durations = events["duration"].to_numpy()
+
+        def double_gamma(function, times):
+            return 1.2 * (function(times, 6) - function(times, 16) / 6)
+
+        boxcars = double_gamma(gamma.cdf, lags) - double_gamma(gamma.cdf, lags - durations - 0.125)
+        return np.where(durations == 0, double_gamma(gamma.pdf, lags), boxcars).sum(axis=1)
+
+    def scans(self, signal):
+        """Every voxel follows `signal`, in percent of 1000, with little noise."""
+        return 1000 + 10 * signal + self.rng.normal(0, 0.2, (*self.GRID.shape, len(signal)))
+
+    def fit(self, events, contrasts, subject="01", select=None, **settings):
+        runs = lb.find_runs(self.root, subject, derivatives=self.derivatives, select=select)
+        settings = {"smoothing": 0, "confounds": [], "noise": "white"} | settings
+        return lb.glm(runs, {"events": events, "contrasts": contrasts}, **settings)
+
+    def effect(self, events, contrast, **settings):
+        """Its mean over the voxels."""
+        return np.nanmean(self.fit(events, {"c": contrast}, **settings).maps["c"]["effect"].get_fdata())
+
+    def file(self, pattern):
+        (path,) = self.root.rglob(pattern)
+        return path
 
     def config(self, cue=None, contrasts=None, **settings):
         glms = {"m": {"events": {"cue": cue}, "contrasts": contrasts or {}}}

@@ -59,7 +59,8 @@ def test_who_has_no_runs_is_named(dataset):
     dataset.add("sub-03_task-x")
     shutil.rmtree(dataset.derivatives / "sub-02")
     found = find_runs(Imaging(**dataset.config()), exclude=["3"])
-    assert (list(found.runs), found.without_runs) == (["01"], ["02"])
+    assert list(found.runs) == ["01"]
+    assert found.left_out == [("02", "sub-02_task-x", "imaging.derivatives has no preprocessed image of it")]
 
 
 def test_start_time_samples_the_response_later(dataset):
@@ -96,7 +97,7 @@ def test_dummy_volumes_shift_everything_together(dataset, already_cut):
     ("change", "message"),
     [
         ({"onset": lambda x: x.onset * 1000}, r"run-1_events.tsv, row 2, column 'onset': '8000' lies outside"),
-        ({"onset": lambda x: x.onset + 15}, "row 13, column 'onset': '122' lies outside this run of 120 s"),
+        ({"onset": lambda x: x.onset + 100}, "row 4, column 'onset': '126' lies outside this run of 120 s"),
         ({"duration": 2000}, "column 'duration': '2000' does not fit"),
         ({"duration": np.nan}, "a blank is no duration"),
         ({"value": "high"}, "column 'value': 'high' is not a plain number"),
@@ -111,7 +112,7 @@ def test_bad_events(dataset, change, message):
 def test_blank_confounds(dataset):
     confounds = dataset.confounds().assign(csf=[np.nan, *range(59)], dvars=[np.nan, 1, np.nan, *range(57)])
     dataset.add(confounds=confounds)
-    assert dataset.load(confounds=["csf"]).used[0].confounds.csf[0] == 0
+    assert dataset.load(confounds=["csf"]).used[0].confounds.csf[0] == 29
     with pytest.raises(InputError, match="row 4, column 'dvars': a blank"):
         dataset.load(confounds=["dvars"])
     with pytest.raises(InputError, match="Did you mean 'motion24'"):
@@ -207,14 +208,6 @@ def test_runs_that_differ_only_in_direction_do_not_share_trials(dataset):
     dataset.add("sub-01_task-x_dir-PA_run-1")
     with pytest.raises(InputError, match=r"the same trials would be joined to .*dir-AP.* and to .*dir-PA"):
         dataset.load({"modulators": "worth"}, behaviour())
-
-
-@pytest.mark.parametrize("space", ["T1w", "T2w", "individual"])
-def test_individual_spaces_are_not_pooled(dataset, space):
-    dataset.add(space=space)
-    imaging = Imaging(**dataset.config(None, {"c": "cue"}, groups={"g": {"maps": "m/c"}}))
-    with pytest.raises(InputError, match="needs runs in a standard space"):
-        check_runs(imaging, find_runs(imaging), None, [])
 
 
 def test_trials_come_from_the_selected_acquisition(dataset):

@@ -96,7 +96,7 @@ def test_a_stack_of_runs_gives_what_each_gives_alone(dataset, join):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"onset": lambda x: x.onset.mask(np.arange(12) == 3, 500)}, ", row 5, column 'onset': '500' lies outside"),
+        ({"duration": 2 + 498 * (np.arange(12) == 3)}, ", row 5, column 'duration': '500' does not fit"),
         ({"trial": lambda x: x.trial + 1}, " has no row for trial 1 "),
         ({"value": 0.0}, ": .* is infinite"),
     ],

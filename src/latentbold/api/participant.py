@@ -1,5 +1,6 @@
 """The GLM, the searchlight and gPPI on one participant's runs."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 import pandas as pd
 from nibabel import Nifti1Image
 
-from latentbold.api.arguments import Regions, imaging_of, load_regions, region_settings
+from latentbold.api.arguments import Regions, imaging_of, region_settings, regions_on_runs
 from latentbold.api.runs import Runs
 from latentbold.config.decoding import Decoding
 from latentbold.config.imaging import Imaging
@@ -16,19 +17,19 @@ from latentbold.config.ppi import Ppi
 from latentbold.config.regions import defined
 from latentbold.config.scans import Scans
 from latentbold.errors import unknown
-from latentbold.imaging.checks import check_participants
+from latentbold.imaging.checks import check_participants, check_scans
 from latentbold.imaging.images import as_image, unmask
 from latentbold.imaging.in_memory import InMemory
+from latentbold.imaging.inventory import with_unused_runs
 from latentbold.imaging.map_writer import MapWriter
 from latentbold.imaging.names import seed_model
-from latentbold.imaging.outputs import design_table, fit_and_write, regressor_table, run_table
+from latentbold.imaging.outputs import design_table, event_table, fit_and_write, regressor_table, run_table
 from latentbold.imaging.participant import Participant, load_participant
-from latentbold.imaging.regions import load_atlas
 
 Maps = dict[str, dict[str, Nifti1Image]]
 """By the name of a contrast or level, and then by statistic."""
 _MODEL, _SEARCHLIGHT, _PPI = "model", "searchlight", "ppi"
-_OF_THE_WORKFLOW = ("bids", "derivatives", "select", "glm", "native")
+_OF_THE_WORKFLOW = ("bids", "derivatives", "select", "exclude_runs", "glm", "native")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,7 @@ class GlmResult:
     regressors: pd.DataFrame = field(repr=False)
     runs: pd.DataFrame = field(repr=False)
     contrasts: pd.DataFrame
+    events: pd.DataFrame = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,9 @@ def _prepared(runs: Runs, model: Mapping[str, Any], settings: Mapping[str, Any])
     imaging = imaging_of({**runs.origin, **settings, "glms": {_MODEL: dict(model)}})
     participant = load_participant(runs.runs, imaging.scans, imaging.with_trial_models, runs.trials)
     check_participants(imaging, [participant])
+    check_scans(imaging, [participant])
+    for own in (own for own in participant.acquisitions if own.left_out):
+        warnings.warn(f"{own.run.name} is left out because {own.left_out}.", stacklevel=3)
     return imaging, participant
 
 
@@ -99,7 +104,8 @@ def glm(runs: Runs, model: Mapping[str, Any], **settings: Any) -> GlmResult:
     writer, maps = _writer(participant, imaging.smoothing)
     contrasts = fit_and_write(writer, designs)
     design, regressors = design_table(participant, designs[_MODEL]), regressor_table(participant, designs)
-    return GlmResult(maps.get(_MODEL, {}), design, regressors, run_table(participant), contrasts)
+    listed = with_unused_runs(run_table(participant), runs.left_out)
+    return GlmResult(maps.get(_MODEL, {}), design, regressors, listed, contrasts, event_table(participant))
 
 
 def searchlight(
@@ -112,7 +118,7 @@ def searchlight(
     own = _own_keys(settings, *Decoding.model_fields, "atlas") | {"glm": _MODEL, "regions": region_settings(regions)}
     imaging, participant = _prepared(runs, model, settings | {"decoding": {_SEARCHLIGHT: own}})
     decoding, grid = imaging.decoding[_SEARCHLIGHT], participant.grid
-    loaded = load_regions(regions, defined(decoding.regions), grid, load_atlas(imaging.atlas))
+    loaded = regions_on_runs(regions, defined(decoding.regions), imaging, runs.runs[0], grid)
     writer, maps = _writer(participant, 0)
     trials, betas, scores = decode(writer, _SEARCHLIGHT, decoding, loaded)
     for level, images in maps.get(_SEARCHLIGHT, {}).items():
@@ -128,7 +134,7 @@ def ppi(runs: Runs, model: Mapping[str, Any], *, seeds: Regions, **settings: Any
 
     own = _own_keys(settings, *Ppi.model_fields, "atlas") | {"glm": _MODEL, "seeds": region_settings(seeds)}
     imaging, participant = _prepared(runs, model, settings | {"ppi": {_PPI: own}})
-    loaded = load_regions(seeds, defined(imaging.ppi[_PPI].seeds), participant.grid, load_atlas(imaging.atlas))
+    loaded = regions_on_runs(seeds, defined(imaging.ppi[_PPI].seeds), imaging, runs.runs[0], participant.grid)
     writer, maps = _writer(participant, imaging.smoothing)
     table, designs = fit_seeds(writer, _PPI, imaging.ppi[_PPI], loaded)
     return PpiResult({seed: maps[seed_model(_PPI, seed)] for seed in seeds}, designs, table)

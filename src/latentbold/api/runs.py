@@ -1,5 +1,6 @@
 """One participant's runs, from images and tables or from a BIDS folder."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -11,6 +12,7 @@ from latentbold.api.arguments import Image, Table, image_source, imaging_of, tab
 from latentbold.errors import InputError, listing
 from latentbold.imaging import bids as layouts
 from latentbold.imaging.in_memory import InMemory
+from latentbold.imaging.inventory import LeftOut
 from latentbold.tables.ids import id_key
 
 
@@ -22,6 +24,7 @@ class Runs:
     runs: list[layouts.Run] = field(repr=False)
     trials: pd.DataFrame | None = field(repr=False)
     origin: dict[str, Any]
+    left_out: list[LeftOut] = field(default_factory=list)
 
 
 def _per_run(given: Any, count: int, name: str, shared: bool = False) -> list[Any]:
@@ -68,7 +71,7 @@ def load_runs(
             {"sub": label.removeprefix("sub-"), "run": str(at + 1)},
             image_source(image, f"bold[{at}]"),
             (InMemory("tr", {"RepetitionTime": float(seconds)}),),
-            table_source(rows, f"events[{at}]"),
+            table_source(rows, f"events[{at}]", may_be_empty=True),
             None if nuisance is None else table_source(nuisance, f"confounds[{at}]"),
             None if brain is None else image_source(brain, f"mask[{at}]"),
         )
@@ -88,5 +91,8 @@ def find_runs(
 ) -> Runs:
     """A participant's runs in a BIDS data set. `derivatives` is fMRIPrep's output folder, or "none"."""
     origin = {"bids": bids, "derivatives": derivatives, "select": dict(select or {})}
-    ((label, runs),) = layouts.find_runs(imaging_of(origin), str(subject)).runs.items()
-    return Runs(label, runs, _own_trials(trials, label)[1], origin)
+    found = layouts.find_runs(imaging_of(origin), str(subject))
+    for unused in found.left_out:
+        warnings.warn(f"{unused.run} is left out because {unused.reason}.", stacklevel=2)
+    ((label, runs),) = found.runs.items()
+    return Runs(label, runs, _own_trials(trials, label)[1], origin, found.left_out)

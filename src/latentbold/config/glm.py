@@ -8,17 +8,34 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from latentbold.config.base import Name, Settings, Texts, by_name
 from latentbold.errors import unknown
-from latentbold.imaging.contrasts import BASIS_SUFFIXES, parse_contrast
+from latentbold.imaging.contrasts import BASIS_SUFFIXES, parse_contrast, with_backticks
 from latentbold.imaging.names import bids_label
 
 
 def _term_name(text: str) -> str:
-    if not re.fullmatch(r"[^\W\d][\w.]*", text):
-        raise ValueError(f"'{text}' cannot stand in a contrast. Use letters, digits and _, as in {{name: expression}}")
+    if not re.fullmatch(r"\w[\w.]*", text) or f":{text}" in BASIS_SUFFIXES:
+        raise ValueError(
+            f"'{text}' cannot stand in a contrast. Use letters, digits and _, as in {{name: expression}}, "
+            "but not 'derivative' or 'dispersion'"
+        )
     return text
 
 
+def _event_name(given: Any) -> str:
+    if given is None or isinstance(given, bool):
+        raise ValueError('YAML reads null, true, false, yes, no, on and off as values. Put the name in quotes: "null"')
+    name = str(given).strip()
+    remedy = "Give the event another name, and select it with `rows`"
+    if not name or re.search(r"[\[\]:`]", name):
+        raise ValueError(f"'{name}' cannot stand in a contrast, where [ ] : and ` have a meaning. {remedy}")
+    if name in _DESIGN_COLUMNS:
+        raise ValueError(f"'{name}' is the name of another column of the design. {remedy}")
+    return name
+
+
+_DESIGN_COLUMNS = ("constant", "run")
 TermName = Annotated[str, AfterValidator(_term_name)]
+EventName = Annotated[str, BeforeValidator(_event_name)]
 
 
 class Event(Settings):
@@ -46,7 +63,7 @@ class Event(Settings):
 class Glm(Settings):
     """One first-level model."""
 
-    events: dict[TermName, Annotated[Event, BeforeValidator(lambda given: given or {})]] = Field(
+    events: dict[EventName, Annotated[Event, BeforeValidator(lambda given: given or {})]] = Field(
         min_length=1, description="The modelled events by name."
     )
     contrasts: dict[Name, Texts] = Field(
@@ -74,11 +91,12 @@ class Glm(Settings):
         return {"derivatives": self.derivatives, "orthogonalize": self.orthogonalize, "center": self.center}
 
     def check_terms(self, contrasts: dict[str, list[str]], where: str, derivatives: int = 0, *others: str) -> None:
-        """Each term of these contrasts must be one of the model's, or among `others`."""
+        """Each term of these contrasts must be one of the model's, or among `others`. Odd names gain backticks."""
         distinct_labels(contrasts, where)
         for name, rows in contrasts.items():
             if not rows:
                 raise ValueError(f"{where}.{name} is empty")
+            rows[:] = [with_backticks(row, [*self.events, *(f"{key}_missed" for key in self.events)]) for row in rows]
             for term in (term for row in rows for term in parse_contrast(row)):
                 level = found[0] if (found := re.search(r"\[.*\]", term)) else "[<level>]"
                 valid = [
@@ -92,6 +110,10 @@ class Glm(Settings):
 
     @model_validator(mode="after")
     def _known_terms(self) -> "Glm":
+        for key in (key for key in self.events if f"{key}_missed" in self.events):
+            event = self.events[key]
+            if event.by or event.modulators or event.missed or event.duration != "duration":
+                raise ValueError(f"events: '{key}_missed' holds the missed trials of '{key}', so rename that event")
         self.check_terms(self.contrasts, "contrasts", self.derivatives)
         return self
 

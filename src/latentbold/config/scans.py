@@ -1,8 +1,9 @@
 """The keys of `imaging` that say which runs there are, and how they are read."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from latentbold.config.base import Settings, Texts
 from latentbold.config.regions import UserPath
@@ -26,6 +27,7 @@ class Scans(Settings):
         "Left out, the raw scans are preprocessed here.",
     )
     select: dict[str, Texts] = Field({}, description="BIDS entities to keep, such as `{task: choice, run: [1, 2]}`.")
+    exclude_runs: Texts = Field([], description="Single runs to leave out, such as `sub-03_run-2`. They are counted.")
     join: dict[str, str] | None = Field(
         None,
         description="Per trial-table column, the events column or entity that it equals; `onset_order` counts an "
@@ -45,7 +47,10 @@ class Scans(Settings):
         0, ge=0, description="Volumes at the start, after time zero of the onsets, to leave out."
     )
     sampling_time: float | None = Field(
-        None, ge=0, description="Seconds into a volume that it stands for. By default `StartTime`, or else 7/16 TR."
+        None,
+        ge=0,
+        description="Seconds into a volume that it stands for. By default `StartTime`, or else 7/16 of "
+        "the time that a volume takes: the TR without any `DelayTime`.",
     )
     mask_threshold: float | None = Field(
         None,
@@ -53,6 +58,14 @@ class Scans(Settings):
         description="Keep voxels above this share of the global signal. By default, 0.8 where there is no brain mask.",
     )
     noise: Literal["ar1", "white"] = Field("ar1", description="The model of serial correlation.")
+
+    @field_validator("exclude_runs")
+    @classmethod
+    def _name_runs(cls, names: list[str]) -> list[str]:
+        for name in names:
+            if not re.fullmatch(r"sub-[^_]+(_(ses|task|acq|ce|dir|run)-[^_]+)+", name):
+                raise ValueError(f"'{name}' names no run. Write the start of its file name, such as sub-03_run-2")
+        return names
 
     @property
     def wanted_confounds(self) -> list[str]:

@@ -18,7 +18,7 @@ def design(sheet: Sheet, designs: Mapping[str, pd.DataFrame], regressors: pd.Dat
             sheet.notes.append(f"No run of sub-{subject} is usable in {glm}.")
             continue
         [ax] = sheet.row(1, height=6)
-        inflation = regressors[regressors["glm"] == glm].groupby("regressor")["vif"].max()
+        inflation = regressors[regressors["glm"] == glm].astype({"regressor": str}).groupby("regressor")["vif"].max()
         matrix = table.drop(columns=["run", "simulated"], errors="ignore").iloc[:, : len(inflation) + _MOST_CONFOUNDS]
         scaled = (matrix / matrix.abs().max()).to_numpy(float).T
         ax.imshow(scaled, aspect="auto", cmap="gray", vmin=-1, vmax=1.2, interpolation="none")

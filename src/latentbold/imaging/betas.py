@@ -14,9 +14,6 @@ from latentbold.imaging.participant import Participant
 from latentbold.imaging.series import Series, voxel_blocks
 from latentbold.imaging.single_trials import event_of
 
-# The beta of a trial that starts later than this before the last scan would be almost all noise.
-_SECONDS_TO_RESPOND = 4
-
 
 def _estimators(design: Design, whitening: np.ndarray, count: int) -> np.ndarray:
     """The weights on a run's scans that give its first `count` betas; NaN for one that cannot be estimated."""
@@ -41,11 +38,16 @@ def trial_columns(
     """Per run each trial's regressor, and the design that the noise is estimated under. Neither knows any label."""
     glm: Glm = participant.glms[name]
     singles, tasks = [], []
+    # Each trial is a condition here, so a duration of 0 would otherwise give it a scale of its own.
+    instant = set(trials["event"][trials["duration"] == 0])
     for run, (acquisition, conditions) in enumerate(
         zip(participant.used, participant.conditions[name], strict=True), 1
     ):
         own = trials[trials["run"] == run]
-        each = [Condition(f"trial {x.Index}", np.array([x.onset]), np.array([x.duration])) for x in own.itertuples()]
+        each = [
+            Condition(f"trial {x.Index}", np.array([x.onset]), np.array([x.duration]), impulses=x.event in instant)
+            for x in own.itertuples()
+        ]
         single = task_regressors(each, acquisition.timing).reindex(columns=[x.name for x in each], fill_value=0.0)
         others = [condition for condition in conditions if event_of(condition) not in decoding.events]
         modelled = single if decoding.betas == "lsa" else single.T.groupby(own["event"].to_numpy()).sum().T
@@ -57,7 +59,7 @@ def trial_columns(
 def trial_betas(
     participant: Participant, name: str, decoding: Decoding, trials: pd.DataFrame, series: Series
 ) -> np.ndarray:
-    """Trials by voxels, in percent of the global signal. A trial that cannot be estimated is NaN."""
+    """Trials by voxels, in the units of the scaled runs. A trial that cannot be estimated is NaN."""
     singles, designs = trial_columns(participant, name, decoding, trials)
     whitening: Sequence[np.ndarray] = estimate_noise(series, designs, ar1=participant.scans.noise == "ar1")[0]
     estimators = []
@@ -67,7 +69,7 @@ def trial_betas(
             rows = _estimators(design, whitening[run], len(own))
         else:
             rows = _separate_estimators(design, whitening[run], single, own["event"])
-        rows[(own["onset"] > timing.times[-1] - _SECONDS_TO_RESPOND).to_numpy()] = np.nan
+        rows[~timing.shows(own["onset"].to_numpy(float), own["duration"].to_numpy(float))] = np.nan
         estimators.append(rows)
     betas = np.empty((len(trials), series.runs[0].shape[1]), np.float32)
     for voxels, runs in voxel_blocks(series):

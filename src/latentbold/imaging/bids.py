@@ -1,9 +1,8 @@
-"""Finding a study's runs, and the files that belong to each, by BIDS's rules of naming and inheritance."""
+"""Finding a study's runs, and the files that belong to each, among those of a BIDS folder."""
 
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,11 @@ import pandas as pd
 
 from latentbold.config.scans import Scans
 from latentbold.errors import InputError, listing, unknown
+from latentbold.imaging.image_files import why_no_content
 from latentbold.imaging.in_memory import InMemory, Source
-from latentbold.tables.ids import id_key, keyed, sorted_ids
+from latentbold.imaging.inventory import LeftOut, excluded_runs, runs_left_out
+from latentbold.imaging.layout import IMAGE_EXTENSIONS, OF_AN_ACQUISITION, File, Layout, run_name
+from latentbold.tables.ids import id_key, sorted_ids
 from latentbold.tables.reader import read_cells
 
 _LONG_NAMES = {
@@ -20,35 +22,18 @@ _LONG_NAMES = {
     **{"ceagent": "ce", "resolution": "res", "description": "desc"},
 }
 _ENTITIES = (*_LONG_NAMES.values(), "task", "run", "echo", "part", "space", "cohort")
-# Runs that differ in these are rival versions of the data or different experiments, unless the user lists several.
-_MUST_AGREE = ("task", "space", "cohort", "res", "desc", "acq", "rec", "ce", "echo", "part")
+# Runs that differ in these are rival versions of the data or different experiments, so the user has to choose.
+_MUST_AGREE = ("task", "space", "cohort", "res", "desc", "acq", "rec", "ce")
 _PREFERRED = {
     "space": ("MNI152NLin2009cAsym", "MNI152NLin6Asym"),
     "desc": ("preproc",),
-    "part": ("mag",),
 }
+_SURFACES = (".dtseries.nii", ".ptseries.nii", ".func.gii")
 OWN_SPACES = (
     *("none", "T1w", "T2w", "anat", "fsnative", "individual", "scanner"),
     *("orig", "func", "run", "session", "subject", "boldref", "sbref"),
 )
 """What BIDS and fMRIPrep call the spaces that differ between participants; `none` stands for no such entity."""
-IMAGE_EXTENSIONS = (".nii", ".nii.gz")
-_NAME = re.compile(r"((?:[a-z]+-[A-Za-z0-9+]+_)*)([A-Za-z0-9]+)(\..+)")
-
-
-@dataclass(frozen=True)
-class File:
-    path: Path
-    entities: dict[str, str]
-    suffix: str
-    extension: str
-
-    def applies_to(self, entities: Mapping[str, str], ignoring: Sequence[str] = ()) -> bool:
-        own = ((key, value) for key, value in self.entities.items() if key not in ignoring)
-        return all(key in entities and _same(value, entities[key]) for key, value in own)
-
-    def is_among(self, select: Mapping[str, Sequence[str]]) -> bool:
-        return all(any(_same(self.entities.get(key, "none"), x) for x in values) for key, values in select.items())
 
 
 @dataclass(frozen=True)
@@ -64,70 +49,43 @@ class Run:
 
     @property
     def name(self) -> str:
-        return "_".join(f"{k}-{v}" for k, v in self.entities.items() if k not in ("space", "cohort", "res", "desc"))
+        return run_name(self.entities)
 
     @property
     def files(self) -> list[Path]:
-        return [x for x in (self.bold, *self.sidecars, self.events, self.confounds, self.mask) if isinstance(x, Path)]
+        described = confounds_sidecar(self.confounds)
+        sources = (self.bold, *self.sidecars, self.events, self.confounds, described, self.mask)
+        return [source for source in sources if isinstance(source, Path)]
 
     def metadata(self) -> dict[str, Any]:
         return {key: value for path in self.sidecars for key, value in read_json(path).items()}
 
 
+def confounds_sidecar(confounds: Source | None) -> Path | None:
+    """The JSON file that describes a table of confounds, even if it is only a link without content."""
+    if not isinstance(confounds, Path):
+        return None
+    sidecar = confounds.with_suffix(".json")
+    return sidecar if sidecar.exists(follow_symlinks=False) else None
+
+
+def require_content(path: Path, kind: str) -> None:
+    try:
+        cause = why_no_content(path)
+    except OSError as error:
+        cause = error.strerror
+    if cause:
+        raise InputError(f"Cannot read the {kind} {path}: {cause}.")
+
+
 def read_json(path: Source) -> dict[str, Any]:
     if isinstance(path, InMemory):
         return dict(path.content)
+    require_content(path, "sidecar")
     try:
         return dict(json.loads(path.read_text(encoding="utf-8-sig")))
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"Cannot read the sidecar {path}: {error}") from None
-
-
-def _same(a: str, b: str) -> bool:
-    return a == b or (a.isdecimal() and b.isdecimal() and int(a) == int(b))
-
-
-class Layout:
-    """A BIDS folder. Each directory is listed once, and only when it is needed."""
-
-    def __init__(self, root: Path, key: str) -> None:
-        if not root.is_dir():
-            raise InputError(f"imaging.{key}: {root} is not a folder. Relative paths start at {Path.cwd()}.")
-        self.root = root
-        self._listed: dict[Path, list[File]] = {}
-        self.subjects = keyed((path.name[4:] for path in root.glob("sub-*/")), str(root))
-
-    def _files(self, folder: Path) -> list[File]:
-        if folder not in self._listed:
-            names = (_NAME.fullmatch(path.name) for path in sorted(folder.glob("*")))
-            self._listed[folder] = [
-                File(folder / name[0], dict(re.findall(r"([a-z]+)-([^_]+)_", name[1])), name[2], name[3])
-                for name in names
-                if name
-            ]
-        return self._listed[folder]
-
-    def functional(self, subjects: Iterable[str], suffix: str, extensions: Sequence[str]) -> list[File]:
-        homes = [self.root / f"sub-{self.subjects[key]}" for key in map(id_key, subjects) if key in self.subjects]
-        folders = [folder for home in homes for folder in (home / "func", *sorted(home.glob("ses-*/func")))]
-        files = (file for folder in folders for file in self._files(folder))
-        return [file for file in files if file.suffix == suffix and file.extension in extensions]
-
-    def inherited(
-        self, entities: Mapping[str, str], suffixes: Sequence[str], extensions: Sequence[str], desc: str | None = None
-    ) -> list[File]:
-        """The files that apply to a run, from the most general to the most particular."""
-        folders = [self.root, self.root / f"sub-{entities['sub']}"]
-        folders += [folders[-1] / f"ses-{entities['ses']}"] if "ses" in entities else []
-        return [
-            file
-            for folder in (*folders, folders[-1] / "func")
-            for file in sorted(self._files(folder), key=lambda file: len(file.entities))
-            if file.suffix in suffixes
-            and file.extension in extensions
-            and (not desc or file.entities.get("desc") == desc)
-            and file.applies_to(entities, ["desc"] if desc else [])
-        ]
 
 
 def _selection(scans: Scans) -> dict[str, list[str]]:
@@ -152,31 +110,60 @@ def _narrowed(files: list[File], select: dict[str, list[str]], root: Path) -> tu
         present = sorted({file.entities.get(key, "none") for file in files})
         standard = [value for value in present if value not in OWN_SPACES] if key == "space" else present
         choice = [value for value in _PREFERRED.get(key, ()) if value in present][:1] or standard or present
-        if key == "echo" and "none" in present:  # the echoes combined
-            choice = ["none"]
         if len(choice) > 1:
+            together = ", or list several if they are separate scans" if key in OF_AN_ACQUISITION else ""
             raise InputError(
                 f"{root} holds runs with different `{key}` ({listing(choice)}). "
-                f"Choose, as in imaging.select: {{{key}: {choice[0]}}}, or list several to model them together."
+                f"Choose, as in imaging.select: {{{key}: {choice[0]}}}{together}."
             )
         files = [file for file in files if file.is_among({key: choice})]
         completed |= {key: choice} if present != ["none"] else {}
     return files, completed
 
 
+def _one_image_each(files: list[File], select: dict[str, list[str]]) -> list[File]:
+    """Of each acquisition the magnitude image, with its echoes combined, unless the selection says otherwise."""
+    versions: dict[tuple, list[File]] = {}
+    for file in files:
+        if "part" in select or file.entities.get("part", "mag") == "mag":
+            versions.setdefault(file.identity, []).append(file)
+    chosen = []
+    for own in versions.values():
+        if "echo" not in select and len({file.entities.get("echo") for file in own}) > 1:
+            own = [file for file in own if "echo" not in file.entities]
+        if len(own) > 1:
+            raise InputError(
+                f"{listing((file.path.name for file in own), 4)} are several images of one run. As separate runs "
+                "they would count the same trials and the same noise twice. Keep one kind with imaging.select."
+            )
+        chosen += own
+    return chosen
+
+
 @dataclass(frozen=True)
 class Found:
-    """Each participant's runs in order, the completed selection, and those in the data set who have no such run."""
+    """Each participant's runs in order, the completed selection, and the runs and participants that are not used."""
 
     runs: dict[str, list[Run]]
     select: dict[str, list[str]]
-    without_runs: list[str]
+    left_out: list[LeftOut] = field(default_factory=list)
 
 
-def _wanted(layout: Layout, select: dict[str, list[str]], exclude: Iterable[str]) -> list[str]:
-    subjects = select.pop("sub", list(layout.subjects.values()))
+def _wanted(present: Mapping[str, str], select: dict[str, list[str]], exclude: Iterable[str]) -> list[str]:
+    subjects = select.pop("sub", list(present.values()))
     excluded = set(map(id_key, exclude))
     return sorted_ids(label for label in subjects if id_key(label) not in excluded)
+
+
+def _images(source: Layout, subjects: list[str]) -> list[File]:
+    if files := source.functional(subjects, "bold", IMAGE_EXTENSIONS):
+        return files
+    if surfaces := source.functional(subjects, "bold", _SURFACES):
+        raise InputError(
+            f"{source.root} holds only CIFTI or GIFTI runs, such as {surfaces[0].path.name}. Only volumes can be "
+            "analysed: run fMRIPrep with MNI152NLin2009cAsym among its --output-spaces."
+        )
+    raise InputError(f"{source.root} holds no sub-*/[ses-*/]func/*_bold.nii[.gz] for the selected participants.")
 
 
 def find_runs(scans: Scans, subjects: str | list[str] | None = None, exclude: Iterable[str] = ()) -> Found:
@@ -188,24 +175,26 @@ def find_runs(scans: Scans, subjects: str | list[str] | None = None, exclude: It
         )
     raw = Layout(scans.bids, "bids")
     source = raw if scans.derivatives == "none" else Layout(Path(scans.derivatives), "derivatives")
-    select = _selection(scans) | ({"sub": [subjects] if isinstance(subjects, str) else subjects} if subjects else {})
-    wanted = _wanted(raw, select, exclude)
-    if not (files := source.functional(wanted, "bold", IMAGE_EXTENSIONS)):
-        raise InputError(f"{source.root} holds no sub-*/[ses-*/]func/*_bold.nii[.gz] for the selected participants.")
-    files, select = _narrowed(files, select, source.root)
+    asked = _selection(scans) | ({"sub": [subjects] if isinstance(subjects, str) else subjects} if subjects else {})
+    everyone = _wanted(source.subjects | raw.subjects, asked, exclude)
+    excluded = excluded_runs(scans.exclude_runs, raw, source, None if subjects is None else everyone)
+    images = _images(source, [label for label in everyone if id_key(label) in raw.subjects])
+    images = [file for file in images if file.identity not in excluded]
+    if not images:
+        raise InputError("imaging.exclude_runs leaves no run.")
+    selected, select = _narrowed(images, asked, source.root)
+    chosen = _one_image_each(selected, select)
+    left_out = runs_left_out(raw, source, everyone, chosen, excluded, asked, select)
+    if not chosen:
+        why = next(own for own in left_out if own.run)
+        raise InputError(f"No run in {source.root} can be used. {why.run}, for one, is left out because {why.reason}.")
     runs: dict[str, list[Run]] = {}
-    for file in files:
+    for file in chosen:
         runs.setdefault(file.entities["sub"], []).append(_run(file, raw, source))
-    for label, own in runs.items():
+    for own in runs.values():
         order = sorted_ids(run.name for run in own)
-        if len(order) < len(own):
-            raise InputError(
-                f"sub-{label} has several images of one run, among {listing((run.bold.name for run in own), 4)}. "
-                "Keep one kind with imaging.select."
-            )
         own.sort(key=lambda run: order.index(run.name))
-    having = set(map(id_key, runs))
-    return Found(runs, select, [label for label in wanted if id_key(label) not in having])
+    return Found(runs, select, left_out)
 
 
 def _run(bold: File, raw: Layout, source: Layout) -> Run:
@@ -223,7 +212,7 @@ def _run(bold: File, raw: Layout, source: Layout) -> Run:
 
 
 def entity_columns(entities: Mapping[str, str]) -> dict[str, str]:
-    """A run's entities as the columns that its events gain."""
+    """A run's entities as the columns that its events gain, unless they have such a column of their own."""
     named = {"session": entities.get("ses"), "task": entities.get("task"), "run": entities.get("run")}
     return {name: value for name, value in named.items() if value}
 
@@ -233,7 +222,7 @@ def events_files(scans: Scans) -> list[File]:
     assert scans.bids
     raw = Layout(scans.bids, "bids")
     select = _selection(scans)
-    files = raw.functional(_wanted(raw, select, ()), "events", [".tsv"])
+    files = raw.functional(_wanted(raw.subjects, select, ()), "events", [".tsv"])
     if not files:
         raise InputError(f"{raw.root} holds no sub-*/[ses-*/]func/*_events.tsv to take the trials from.")
     # Events carry no `space`, and may serve several acquisitions or echoes.
@@ -245,10 +234,12 @@ def read_event_cells(scans: Scans) -> pd.DataFrame:
     """All selected events files as one table of text, for `prepare` to make the study's trials of."""
     parts = []
     for file in events_files(scans):
-        cells = read_cells(file.path)
-        columns = ({} if "run" in cells else {"run": "1"}) | entity_columns(file.entities)
+        require_content(file.path, "events file")
+        cells = read_cells(file.path, bids=True)
+        named = {"run": "1"} | entity_columns(file.entities)
+        columns = {name: label for name, label in named.items() if name not in cells}
         columns |= {"subject": file.entities["sub"], "file": str(file.path)}
         parts.append(cells.assign(**columns))
     table = pd.concat(parts).astype(object)
-    table.attrs = {"file": f"the events files of {scans.bids}", "separator": "\t", "added": ["file"]}
+    table.attrs = {"file": f"the events files of {scans.bids}", "separator": "\t", "added": ["file"], "bids": True}
     return table

@@ -1,4 +1,4 @@
-"""Everything that can be checked without voxels, done before any job starts."""
+"""What can be checked of the runs and their models before any job starts."""
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -12,29 +12,45 @@ from latentbold import expressions
 from latentbold.config.bold import Bold
 from latentbold.config.decoding import Decoding
 from latentbold.config.glm import Glm
-from latentbold.config.group import is_pattern
 from latentbold.config.imaging import Imaging
 from latentbold.config.ppi import SEED
 from latentbold.errors import InputError, unknown
 from latentbold.fingerprint import fingerprint
 from latentbold.imaging.acquisition import Acquisition, acquisitions_of
-from latentbold.imaging.bids import OWN_SPACES, Found
+from latentbold.imaging.bids import Found
 from latentbold.imaging.contrasts import parse_contrast
 from latentbold.imaging.design import Condition, contrast_weights, task_regressors
-from latentbold.imaging.events import MISSED, conditions_of
-from latentbold.imaging.participant import Participant, participants_from
+from latentbold.imaging.events import MISSED, NOT_SELECTED, Count, conditions_of
+from latentbold.imaging.participant import Participant, mostly_instant, participants_from
 from latentbold.imaging.single_trials import NO_FOLDS, event_of, problems_in, trial_table
 from latentbold.imaging.trials import Trials
+from latentbold.imaging.voxel_checks import PERCENT, check_images
+from latentbold.reruns.digests import LARGE_BYTES, digest, stamp
 from latentbold.simulate.bold_events import timed_events
-from latentbold.tables.columns import fold
+from latentbold.tables.columns import fold, lookup
 
 _PASSED = Path(".snakemake/latentbold")
 
 
+def _identity(path: Path) -> tuple[str, str | None]:
+    """A small file counts by its content. A large one, of which a check reads little, by a stamp that no copy keeps."""
+    large = path.is_file() and path.stat().st_size >= LARGE_BYTES
+    return str(path), stamp(path) if large else digest(path)
+
+
+def table_digest(table: pd.DataFrame | None) -> str:
+    """For the settings of `once`, where a check depends on a table in memory."""
+    if table is None:
+        return ""
+    rows = pd.util.hash_pandas_object(table).to_numpy().tobytes()
+    return hashlib.sha256(rows + repr(list(table.dtypes.items())).encode()).hexdigest()
+
+
 def once(settings: str, files: Iterable[Path], check: Callable[[], None]) -> None:
     """Run a slow check, unless it has passed with these settings, files and code."""
-    stamps = [(str(path), path.stat().st_mtime_ns, path.stat().st_size) for path in files if path.exists()]
-    marker = _PASSED / hashlib.sha256(repr((settings, stamps, fingerprint(Path(__file__)))).encode()).hexdigest()
+    stamps = list(map(_identity, dict.fromkeys(files)))
+    code = fingerprint(Path(__file__).with_name("group_checks.py"))  # which imports this file too
+    marker = _PASSED / hashlib.sha256(repr((settings, stamps, code)).encode()).hexdigest()
     if not marker.exists():
         check()
         _PASSED.mkdir(parents=True, exist_ok=True)
@@ -51,6 +67,48 @@ def with_stand_ins(table: pd.DataFrame | None, texts: Iterable[str], models: Col
 
 def _events_of(regressors: Iterable[str]) -> set[str]:
     return {regressor.partition("[")[0].partition(":")[0] for regressor in regressors}
+
+
+def _require_modelled(name: str, terms: Iterable[str], regressors: Collection[str], counts: Iterable[Count]) -> None:
+    """Name the cause where the rows of an event or level exist, but none of them has reached its regressor."""
+    absent = {term for term in terms if term not in regressors}
+    for count in counts if absent else ():
+        names = (count.event, count.event.partition("[")[0])
+        wanted = any(term in names or term.startswith(f"{count.event}:") for term in absent)
+        if not wanted or count.event in regressors or count.left_out == NOT_SELECTED:
+            continue
+        if count.missed:
+            raise InputError(
+                f"{name}: every '{count.event}' event counts as missed, because {count.missed}. If such trials never "
+                "have that value, make them an event of their own, with `rows`, that does not use it."
+            )
+        if count.left_out:
+            raise InputError(f"{name}: every '{count.event}' event is left out, because {count.left_out}.")
+
+
+def _require_one_scale(name: str, participants: Sequence[Participant]) -> None:
+    """Each participant is modelled alone, so nobody's events may be impulses while another's are brief boxcars."""
+    instant: dict[str, Acquisition] = {}
+    brief: dict[str, Acquisition] = {}
+    for participant in participants:
+        for run, conditions in zip(participant.used, participant.conditions[name], strict=True):
+            for condition in (own for own in conditions if not own.name.endswith(MISSED)):
+                if mostly_instant(condition):
+                    instant.setdefault(condition.name, run)
+                elif not condition.impulses and np.median(condition.durations) < 1:
+                    brief.setdefault(condition.name, run)
+    for regressor in sorted(instant.keys() & brief.keys()):
+        raise InputError(
+            f"imaging.glms.{name}: '{regressor}' has a duration of 0 in {instant[regressor].run.events}, but lasts a "
+            f"fraction of a second in {brief[regressor].run.events}. These participants' effects would be on different "
+            "scales. Give the event one duration, as in `duration: 0`, or a least one, as in `max(duration, 0.1)`."
+        )
+
+
+def _counts(name: str, participants: Sequence[Participant]) -> list[Count]:
+    """The missed ones come first, since they are the likelier cause of a regressor's absence."""
+    counts = (count for participant in participants for run in participant.counts[name] for count in run)
+    return sorted(counts, key=lambda count: not count.missed)
 
 
 def check_terms(name: str, glm: Glm, regressors: Collection[str], kinds: Iterable[str]) -> None:
@@ -145,6 +203,12 @@ def check_participants(imaging: Imaging, participants: Sequence[Participant]) ->
         raise InputError(f"Every run is left out; the first because {acquisitions[0].left_out}.")
     tried = {name: _try_designs(imaging, name, participants) for name in imaging.glms}
     for name, glm in imaging.glms.items():
+        coupled = [ppi.contrasts for ppi in imaging.ppi.values() if ppi.glm == name]
+        rows = [row for contrasts in (glm.contrasts, *coupled) for own in contrasts.values() for row in own]
+        terms = [term for row in rows for term in parse_contrast(row)]
+        terms += glm.events.keys() - _events_of(tried[name][0])
+        _require_modelled(f"imaging.glms.{name}", terms, tried[name][0], _counts(name, participants))
+        _require_one_scale(name, participants)
         kinds = (str(kind) for own in acquisitions for kind in own.events.get("trial_type", ()))
         check_terms(name, glm, tried[name][0], kinds)
     decoded = {name: [_decoded_trials(x, name, own) for x in participants] for name, own in imaging.decoding.items()}
@@ -156,6 +220,34 @@ def check_participants(imaging: Imaging, participants: Sequence[Participant]) ->
         )
 
 
+def check_scans(imaging: Imaging, participants: Sequence[Participant]) -> None:
+    """The little that is read of the images themselves."""
+    check_images([[own.run for own in participant.acquisitions] for participant in participants])
+    if imaging.mask_threshold and participants[0].unit != PERCENT:
+        raise InputError(
+            f"imaging.mask_threshold is a share of the global signal, but {participants[0].acquisitions[0].run.bold} "
+            "has had its mean removed. Remove the setting."
+        )
+
+
+def _require_known_values(imaging: Imaging, participants: Sequence[Participant], trials: pd.DataFrame | None) -> None:
+    """One run may lack a value that `rows` compares with. If all runs do, it is misspelt."""
+    tables = [own.events for participant in participants for own in participant.acquisitions]
+    for model, glm in imaging.glms.items():
+        for name, event in glm.events.items():
+            used = expressions.names(event.rows) if event.rows else []
+            if (
+                not event.rows
+                or not used
+                or (trials is not None and any(lookup(x, trials) for x in used if x != "trial_type"))
+            ):
+                continue
+            if having := [table[used] for table in tables if set(used) <= set(table.columns)]:
+                everyone = pd.concat(having, ignore_index=True).drop_duplicates()
+                everyone.attrs = {"file": "the events files"}
+                expressions.select(event.rows, everyone, f"imaging.glms.{model}.events.{name}.rows")
+
+
 def check_runs(
     imaging: Imaging,
     found: Found,
@@ -165,15 +257,14 @@ def check_runs(
 ) -> None:
     """Everyone's runs under every model. `acquired` keeps what was read, for further checks of the same runs."""
     acquired = {} if acquired is None else acquired
+    unseen = not acquired
     acquired |= {key: acquisitions_of(runs, imaging) for key, runs in found.runs.items() if key not in acquired}
     models = imaging.with_trial_models
-    check_participants(imaging, participants_from(list(acquired.values()), imaging, models, trials, recoded))
-    pooled = [name for name, test in imaging.groups.items() if not all(map(is_pattern, test.maps))]
-    if pooled and imaging.derivatives != "none" and set(found.select.get("space", ["none"])) & set(OWN_SPACES):
-        raise InputError(
-            f"imaging.groups.{pooled[0]} needs runs in a standard space, but these are in each participant's own. "
-            "Choose one with imaging.select.space."
-        )
+    participants = participants_from(list(acquired.values()), imaging, models, trials, recoded)
+    check_participants(imaging, participants)
+    _require_known_values(imaging, participants, trials)
+    if unseen:
+        check_scans(imaging, participants)
 
 
 def check_simulated(imaging: Imaging, bold: Bold, trials: pd.DataFrame | None) -> None:

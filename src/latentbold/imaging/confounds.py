@@ -5,35 +5,35 @@ import fnmatch
 import io
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from latentbold.config.scans import MotionLimit, Scans
 from latentbold.errors import InputError, unknown
-from latentbold.imaging.bids import read_json
+from latentbold.imaging.bids import confounds_sidecar, read_json, require_content
 from latentbold.imaging.in_memory import InMemory, Source
 from latentbold.tables.columns import bad_cell, column, numbers
 
 MOTION = [f"{kind}_{axis}" for kind in ("trans", "rot") for axis in "xyz"]
 STRATEGIES = {
     **dict.fromkeys(["motion", "motion24", "scrub"], MOTION),
-    "compcor": ["a_comp_cor_*", "cosine*"],
+    "compcor": ["a_comp_cor_*", "[cw]_comp_cor_00", "cosine*"],
     "wm_csf": ["white_matter", "csf"],
 }
 """The columns that each strategy draws on."""
-_UNSTEADY = "non_steady_state_outlier*"
+UNSTEADY = "non_steady_state_outlier*"
+_OUTLIERS = ("motion_outlier00", "non_steady_state_outlier00")
 _HEAD_RADIUS_MM = 50
 _FMRIPREP_HIGH_PASS = 128
 
 
 def _needed(names: Sequence[str], wanted: Sequence[str], file: Source) -> list[str]:
     """The columns that the wanted confounds, and the summary of motion, may take."""
-    patterns = [*MOTION, _UNSTEADY]
+    patterns = [*MOTION, UNSTEADY]
     for item in wanted:
         # A still run has no outlier columns.
-        if item not in STRATEGIES and "outlier" not in item and not fnmatch.filter(names, item):
+        if item not in STRATEGIES and not fnmatch.filter([*names, *_OUTLIERS], item):
             raise unknown("confound", item, [*STRATEGIES, *names], str(file))
         patterns += STRATEGIES.get(item, [item])
     either = re.compile("|".join(map(fnmatch.translate, patterns)), re.IGNORECASE)
@@ -47,6 +47,7 @@ def read_confounds(path: Source, wanted: Sequence[str] = ("*",)) -> pd.DataFrame
     """
     if isinstance(path, InMemory):
         return path.content[_needed(list(path.content), wanted, path)]
+    require_content(path, "confounds")
     try:
         content = path.read_bytes()
         header, *lines = content.splitlines() or [b""]
@@ -57,6 +58,8 @@ def read_confounds(path: Source, wanted: Sequence[str] = ("*",)) -> pd.DataFrame
         names = next(csv.reader([header.decode("utf-8-sig")], delimiter="\t"))
         if any(line.rstrip().count(b"\t") >= len(names) for line in lines):
             raise ValueError("a row has more cells than the header")
+        if not content.endswith(b"\n") and lines[-1].count(b"\t") < len(names) - 1:
+            raise ValueError("it ends in the middle of a row, so it was cut short")
         columns = _needed(names, wanted, path) or names[:1]
         table = pd.read_csv(io.BytesIO(content), sep="\t", usecols=columns, index_col=False)
     except InputError:
@@ -64,7 +67,7 @@ def read_confounds(path: Source, wanted: Sequence[str] = ("*",)) -> pd.DataFrame
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the confounds {path} as a tab-separated table: {error}") from None
     table.index += 2
-    table.attrs["file"] = str(path)
+    table.attrs = {"file": str(path), "sidecar": confounds_sidecar(path)}
     return table
 
 
@@ -75,11 +78,17 @@ def _values(table: pd.DataFrame, name: str) -> np.ndarray:
     values = numbers(table, name).to_numpy()
     if (blank := np.isnan(values) & (np.arange(len(values)) > 0)).any():
         raise bad_cell(table, name, blank, "stands where a confound needs a value; only the first row may be n/a.")
-    return np.nan_to_num(values)
+    # Nothing has changed before the first volume. In any other column, a 0 would be an outlier that hides the rest.
+    first = 0 if "derivative" in name.casefold() else values[1:].mean()
+    return np.nan_to_num(values, nan=first)
 
 
 def _motion(table: pd.DataFrame) -> np.ndarray:
-    return np.column_stack([_values(table, name) for name in MOTION])
+    """A blank first position is taken to be the second, so that it shows no movement."""
+    motion = np.column_stack([_values(table, name) for name in MOTION])
+    blank = [pd.isna(column(table, name).iloc[0]) for name in MOTION]
+    motion[0, blank] = motion[1, blank]
+    return motion
 
 
 def _displacement(motion: np.ndarray) -> np.ndarray:
@@ -91,23 +100,41 @@ def framewise_displacement(table: pd.DataFrame) -> np.ndarray:
     return _displacement(_motion(table))
 
 
+def _combined_components(table: pd.DataFrame) -> list[str]:
+    """Before version 21, fMRIPrep numbered the components of the CSF, white-matter and combined masks in one series."""
+    file, names = table.attrs["file"], fnmatch.filter(table.columns, "a_comp_cor_*")
+    if not names or fnmatch.filter(table.columns, "[cw]_comp_cor_*"):
+        return names
+    sidecar = table.attrs.get("sidecar")
+    described = read_json(sidecar) if sidecar else {}
+    masks = {name: about.get("Mask") for name in names if isinstance(about := described.get(name), dict)}
+    for name in (name for name in names if not masks.get(name)):
+        lack = f"{sidecar} gives no Mask for {name}" if sidecar else f"{file} has no JSON file beside it"
+        raise InputError(
+            f"{lack}, so `compcor` cannot tell the combined mask's components from those of CSF or white matter. "
+            "Restore fMRIPrep's JSON file, or name the columns under `confounds`, as in `a_comp_cor_0[0-5]`."
+        )
+    return [name for name in names if masks[name] == "combined"]
+
+
+def compcor_needs_cosines(scans: Scans) -> bool:
+    """The components come from filtered data, so they are valid only beside a filter at least as strong."""
+    return not scans.high_pass or scans.high_pass > _FMRIPREP_HIGH_PASS
+
+
 def _compcor(table: pd.DataFrame, scans: Scans) -> list[str]:
-    names = fnmatch.filter(table.columns, "a_comp_cor_*")
-    if (sidecar := Path(table.attrs["file"]).with_suffix(".json")).is_file():
-        # Some versions number the components of the CSF, white-matter and combined masks in one series.
-        described = read_json(sidecar)
-        names = [name for name in names if described.get(name, {}).get("Mask", "combined") == "combined"]
-    if not names:
-        raise InputError(f"{table.attrs['file']} has no a_comp_cor columns, which `compcor` needs.")
-    # The components come from filtered data, so they are valid only beside a filter at least as strong.
-    weaker = not scans.high_pass or scans.high_pass > _FMRIPREP_HIGH_PASS
-    return names[: scans.compcor_components] + (fnmatch.filter(table.columns, "cosine*") if weaker else [])
+    if not (names := _combined_components(table)):
+        raise InputError(
+            f"{table.attrs['file']} has no a_comp_cor columns of the combined mask, which `compcor` needs."
+        )
+    cosines = fnmatch.filter(table.columns, "cosine*") if compcor_needs_cosines(scans) else []
+    return names[: scans.compcor_components] + cosines
 
 
 def select_confounds(table: pd.DataFrame, wanted: list[str], scans: Scans, skip: int) -> pd.DataFrame:
     """The wanted confounds without their first `skip` rows. Volumes flagged as not yet steady are always modelled."""
     columns: dict[str, np.ndarray] = {}
-    for item in (*wanted, _UNSTEADY):
+    for item in (*wanted, UNSTEADY):
         if item == "scrub":
             rows = np.flatnonzero(framewise_displacement(table) > scans.scrub_fd)
             columns |= {f"scrub_{row + 1}": 1.0 * (np.arange(len(table)) == row) for row in rows}

@@ -11,8 +11,32 @@ from latentbold.expressions import MAX_LENGTH
 from latentbold.tables.columns import fold
 
 BASIS_SUFFIXES = ("", ":derivative", ":dispersion")
-_PART = r"[^\W\d][\w.]*(?:\[[^\]]*\])?"
-_TOKEN = re.compile(rf"\d[\w.]*|(?P<term>{_PART}(?::{_PART})*)")
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.])"
+_LEVELS = r"\[[^\]]*\]"
+_PART = rf"(?:`[^`]+`|\w[\w.]*)(?:{_LEVELS})?"
+_TOKEN = re.compile(rf"{_NUMBER}(?![\[:])|(?P<term>{_PART}(?::{_PART})*)")
+
+
+def with_backticks(text: str, names: Iterable[str]) -> str:
+    """The contrast with backticks around those of the events' `names` that hold signs or spaces, such as `CS+`."""
+    names = list(names)
+    odd = [name for name in names if re.search(r"[^\w.]", name) and not re.fullmatch(rf"[-+]?{_NUMBER}", name)]
+    if not odd:
+        return text
+    longest_first = "|".join(map(re.escape, sorted(odd, key=len, reverse=True)))
+
+    def quoted(match: re.Match[str]) -> str:
+        if not (name := match["name"]):
+            return match[0]
+        parts = [part.strip() for part in re.split(r"[-+]", name)]
+        if len(parts) > 1 and set(parts) <= set(names):
+            raise InputError(
+                f"In the contrast '{text}', {name} could be one event or a sum of others. "
+                f"Write `{name}` in backticks for the event, or put backticks around the others."
+            )
+        return f"`{name}`"
+
+    return re.sub(rf"`[^`]*`|{_LEVELS}|(?<![\w.:])(?P<name>{longest_first})(?![\w.])", quoted, text)
 
 
 def with_levels(event: str, levels: Iterable[object]) -> str:
@@ -28,7 +52,7 @@ def parse_contrast(text: str) -> dict[str, float]:
     def placeholder(match: re.Match[str]) -> str:
         if not match["term"]:
             return match[0]
-        term = re.sub(r"\[([^\]]*)\]", lambda levels: with_levels("", [levels[1]]), match["term"])
+        term = re.sub(r"\[([^\]]*)\]", lambda levels: with_levels("", [levels[1]]), match["term"].replace("`", ""))
         return f"_{terms.setdefault(term, len(terms) + 1)}"
 
     def weights(node: ast.expr) -> np.ndarray:
@@ -59,6 +83,7 @@ def parse_contrast(text: str) -> dict[str, float]:
     except (SyntaxError, ValueError, OverflowError):
         raise InputError(
             f"'{text[:MAX_LENGTH]}' is not a contrast. Write a weighted sum of terms that is not zero, "
-            f"such as `a - (b + c) / 2`, in at most {MAX_LENGTH} characters."
+            f"such as `a - (b + c) / 2`, in at most {MAX_LENGTH} characters. An event that is named by a number "
+            "needs backticks around its name."
         ) from None
     return {term: float(weight) for term, weight in zip(terms, found, strict=True) if weight}

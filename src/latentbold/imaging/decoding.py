@@ -8,13 +8,14 @@ import pandas as pd
 
 from latentbold.config.decoding import Decoding
 from latentbold.imaging.betas import trial_betas
+from latentbold.imaging.events import NOT_SELECTED
 from latentbold.imaging.map_writer import MapWriter
 from latentbold.imaging.regions import Region
 from latentbold.imaging.searchlight import Machine, Spheres
 from latentbold.imaging.single_trials import NO_FOLDS, problems_in, trial_table
 
 BRAIN = "brain"
-SCORE_COLUMNS = ["subject", "level", "region", "voxels", "trials", "folds", "score", "left_out"]
+SCORE_COLUMNS = ["subject", "level", "region", "voxels", "trials", "folds", "score", "left_out", "trials_left_out"]
 
 
 def _score_and_write(
@@ -68,8 +69,13 @@ def decode(
     """Write the score maps of unsmoothed runs. Returns the trials, their betas (trials by voxels) and the scores."""
     participant = writer.participant
     trials, betas = trial_table(decoding, participant.conditions[name]), np.empty((0, 0))
+    counts = (count for run in participant.counts[name] for count in run if count.left_out != NOT_SELECTED)
+    listed = sum(count.events for count in counts if count.event.partition("[")[0] in decoding.events)
+    unwanted = (~trials["decoded"]).sum()
     if writer.series and len(trials):
         betas = trial_betas(participant, name, decoding, trials, writer.series)
         trials["decoded"] &= np.isfinite(betas[:, 0])
     scores = _score_and_write(writer, name, decoding, trials, betas, regions, progress, threads)
+    # Over all levels, since a missed trial may have none.
+    scores["trials_left_out"] = listed - unwanted - trials["decoded"].sum()
     return trials.assign(run=[participant.used[run - 1].run.name for run in trials["run"]]), betas, scores

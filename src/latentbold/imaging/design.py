@@ -7,10 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from latentbold.errors import InputError
 from latentbold.imaging.contrasts import BASIS_SUFFIXES
 
 MICROTIME = 16
 RESPONSE_SECONDS = 32
+SECONDS_TO_RESPOND = 4
+"""An event that starts later than this before the last scan has hardly begun to show."""
+_SECONDS_TO_FADE = 8
 CONSTANT = "constant"
 RANK_TOLERANCE = 1e-8
 
@@ -33,6 +37,10 @@ class Timing:
         return self.tr / MICROTIME
 
     @property
+    def seconds(self) -> float:
+        return self.scans * self.tr
+
+    @property
     def times(self) -> np.ndarray:
         return np.arange(self.scans) * self.tr + self.sampled_at
 
@@ -45,6 +53,10 @@ class Timing:
     def bins(self) -> int:
         return self.lead + self.scans * MICROTIME
 
+    def shows(self, onsets: np.ndarray, durations: np.ndarray) -> np.ndarray:
+        """Whether the scans see enough of each event's response to estimate its size."""
+        return (onsets <= self.times[-1] - SECONDS_TO_RESPOND) & (onsets + durations >= -_SECONDS_TO_FADE)
+
     def drifts(self, high_pass: float | None) -> int:
         """How many cosines a high-pass filter of that many seconds removes."""
         return min(math.floor(2 * self.scans * self.tr / high_pass), self.scans - 1) if high_pass else 0
@@ -52,13 +64,17 @@ class Timing:
 
 @dataclass(frozen=True, eq=False)
 class Condition:
-    """The events of one regressor in one run, in seconds from the first scan, and the `levels` that they share."""
+    """The events of one regressor in one run, in seconds from the first scan, and the `levels` that they share.
+
+    An event weighs as much as its seconds. Among `impulses`, as where all durations are 0, it weighs at least 1.
+    """
 
     name: str
     onsets: np.ndarray
     durations: np.ndarray
     modulators: dict[str, np.ndarray] = field(default_factory=dict)
     levels: tuple[object, ...] = ()
+    impulses: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,11 +126,12 @@ def neural_inputs(
     elif center:
         for index in range(1, weights.shape[1]):
             weights[:, index] = orthogonalized(weights[:, [0, index]])[:, 1]
-    if not condition.durations.any():
-        weights /= timing.dt
     # SPM rounds halves up, and fills both end bins.
     starts = np.floor(condition.onsets / timing.dt + 0.5).astype(int) + timing.lead
     stops = starts + np.floor(condition.durations / timing.dt + 0.5).astype(int) + 1
+    if condition.impulses or not condition.durations.any():
+        seconds = (stops - starts) * timing.dt
+        weights /= np.where(condition.durations == 0, timing.dt, np.minimum(seconds, 1))[:, None]
     inputs = np.zeros((timing.bins, weights.shape[1]))
     for start, stop, weight in zip(starts.clip(0), stops.clip(0), weights, strict=True):
         inputs[start:stop] += weight
@@ -158,6 +175,10 @@ def run_design(task: pd.DataFrame, confounds: pd.DataFrame | None, timing: Timin
     """Complete any task columns with centred confounds, the constant and a high-pass filter of that many seconds."""
     parts = [task] if confounds is None else [task, (confounds - confounds.mean()).reset_index(drop=True)]
     matrix = pd.concat([*parts, pd.DataFrame({CONSTANT: np.ones(timing.scans)})], axis=1)
+    for name in matrix.columns[matrix.columns.duplicated()]:
+        raise InputError(
+            f"Two columns of the design would be named '{name}'. Rename that event, and select its `rows`."
+        )
     return Design(matrix, tuple(task.columns), cosines(timing.scans, range(1, timing.drifts(high_pass) + 1)))
 
 

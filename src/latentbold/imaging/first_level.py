@@ -22,7 +22,7 @@ POOLED_VALUES = 10**8
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A fitted model. Lists have one entry per run; `betas` are columns by voxels, in percent of the global signal."""
+    """A fitted model. Lists have one entry per run; `betas` are columns by voxels, in the units of the scaled runs."""
 
     designs: Sequence[Design]
     betas: list[np.ndarray]

@@ -1,7 +1,8 @@
 """One participant's runs under some models: their conditions and designs, and the way to their voxels."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,9 +14,11 @@ from latentbold.errors import InputError
 from latentbold.imaging.acquisition import Acquisition, acquisitions_of
 from latentbold.imaging.bids import Run
 from latentbold.imaging.design import Condition, Design, residual_df, run_design, task_regressors
-from latentbold.imaging.events import RunEvents, conditions_in
+from latentbold.imaging.events import Count, RunEvents, conditions_in
 from latentbold.imaging.images import Grid, read_mask
 from latentbold.imaging.trials import Trials
+from latentbold.imaging.voxel_checks import PERCENT, glimpse
+from latentbold.tables.columns import fold
 
 if TYPE_CHECKING:
     from latentbold.imaging.series import Series
@@ -26,12 +29,13 @@ _LEAST_DF = 2
 
 @dataclass(frozen=True, eq=False)
 class Participant:
-    """`conditions` holds, per model, the conditions of each `used` run."""
+    """`conditions` holds, per model, the conditions of each `used` run, and `counts` what became of its events."""
 
     scans: Scans
     glms: Mapping[str, Glm]
     acquisitions: list[Acquisition]
     conditions: dict[str, list[list[Condition]]]
+    counts: dict[str, list[list[Count]]] = field(default_factory=dict)
 
     @property
     def subject(self) -> str:
@@ -44,6 +48,11 @@ class Participant:
     @property
     def used(self) -> list[Acquisition]:
         return [acquisition for acquisition in self.acquisitions if not acquisition.left_out]
+
+    @cached_property
+    def unit(self) -> str:
+        """Of the effects. `check_images` sees to it that all runs agree."""
+        return glimpse(self.acquisitions[0].run.bold).unit
 
     def completed(self, tasks: Iterable[pd.DataFrame]) -> list[Design]:
         """Any task columns, one table per used run, as designs with the run's confounds and filter."""
@@ -77,15 +86,43 @@ class Participant:
         from latentbold.imaging.series import read_series
 
         masks = [mask for mask in self.brain_masks() if mask is not None]
-        threshold = self.scans.mask_threshold
+        threshold, baseline = self.scans.mask_threshold, self.unit == PERCENT
+        if not baseline:
+            threshold = None
+        elif threshold is None and not masks:
+            threshold = SPM_MASK_THRESHOLD
         return read_series(
             [own.run.bold for own in self.used],
             fwhm=fwhm,
             mask=np.logical_and.reduce(masks) if masks else None,
-            threshold=SPM_MASK_THRESHOLD if threshold is None and not masks else threshold,
+            threshold=threshold,
             skip=[own.skip for own in self.used],
             within=within,
+            baseline=baseline,
         )
+
+
+def mostly_instant(condition: Condition) -> bool:
+    return bool(np.mean(condition.durations == 0) > 0.5)
+
+
+def _on_one_scale(runs: list[list[Condition]]) -> list[list[Condition]]:
+    """SPM decides in each run whether a regressor consists of impulses. Here, one such run decides it for all."""
+    impulses = {condition.name for run in runs for condition in run if mostly_instant(condition)}
+    return [[replace(own, impulses=True) if own.name in impulses else own for own in run] for run in runs]
+
+
+def _events_of(acquisitions: Sequence[Acquisition], scans: Scans, tasks: set[str]) -> dict[Acquisition, RunEvents]:
+    """Of the runs that are still in. `tasks` are the values in the trial table's column `task`."""
+    longest = max(own.timing.seconds + scans.dummy_volumes * own.timing.tr for own in acquisitions)
+    found = {}
+    for own in (own for own in acquisitions if not own.left_out):
+        # Where that column means something else than the file names' task, it is the one that expressions name.
+        hidden = tasks and "task" in own.added and fold(own.added["task"]) not in tasks
+        events = own.events.drop(columns="task") if hidden and "task" not in (scans.join or {}).values() else own.events
+        shift, subject = scans.dummy_volumes * own.timing.tr, own.run.entities["sub"]
+        found[own] = RunEvents(events, own.timing, shift, subject, longest, own.renumbered)
+    return found
 
 
 def participants_from(
@@ -96,15 +133,20 @@ def participants_from(
     recoded: Iterable[str] = (),
 ) -> list[Participant]:
     """Apply models to each participant's acquisitions. `trials` is the study's table; see `Trials` for `recoded`."""
-    flat = [acquisition for own in acquired for acquisition in own]
-    events = [RunEvents(x.events, x.timing, scans.dummy_volumes * x.timing.tr, x.run.entities["sub"]) for x in flat]
+    tasks = set(map(fold, trials["task"].dropna().unique())) if trials is not None and "task" in trials else set()
+    events = {run: own for runs in acquired for run, own in _events_of(runs, scans, tasks).items()}
     table = None if trials is None else Trials(trials, scans.join, tuple(recoded))
-    found = dict(zip(flat, conditions_in(glms, events, table), strict=True))
+    found = dict(zip(events, conditions_in(glms, list(events.values()), table), strict=True))
     participants = []
     for own in acquired:
-        marked = [replace(x, left_out="the trial table has no rows for it") if found[x] is None else x for x in own]
-        kept = [conditions for x in own if not x.left_out and (conditions := found[x])]
-        participants.append(Participant(scans, glms, marked, {name: [run[name] for run in kept] for name in glms}))
+        unjoined = [run for run in own if run in found and found[run] is None]
+        marked = [
+            replace(run, left_out="the trial table has no rows for it") if run in unjoined else run for run in own
+        ]
+        kept = [modelled for run in own if (modelled := found.get(run))]
+        conditions = {name: _on_one_scale([run[name].conditions for run in kept]) for name in glms}
+        counts = {name: [run[name].counts for run in kept] for name in glms}
+        participants.append(Participant(scans, glms, marked, conditions, counts))
     return participants
 
 

@@ -1,5 +1,6 @@
 """Joining the rows of a run's events to those of the study's trial table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
@@ -75,6 +76,16 @@ class Trials:
             )
         return pairs
 
+    def require_one_numbering(self, events: pd.DataFrame, renumbered: Mapping[str, str]) -> None:
+        """`renumbered` has the file name's run or session, where the events' own column of that name differs."""
+        for name, label in renumbered.items():
+            if not self.join and name in self.table:
+                raise InputError(
+                    f"{events.attrs['file']}: its column '{name}' holds {listing(events[name].dropna().unique(), 4)}, "
+                    f"but the file's name says {label}, and either could be the trial table's. To join by the column, "
+                    f"set imaging.join, as in {{{name}: {name}, trial: trial}}. To join by the name, rename the column."
+                )
+
     def _claim(self, rows: np.ndarray, run: str, file: str) -> None:
         run = f"{run}{PurePath(file).name}"
         if (other := self._scanned_in.setdefault(rows[0], run)) != run:
@@ -107,21 +118,26 @@ class Trials:
         """
         events, pairs = stack.table, self._pairs(stack.table)
         keys = {ours: _keys_of(column(events, x, "imaging.join")) for ours, x in pairs.items() if x != BY_ORDER}
-        of_run = {ours: keys.pop(ours) for ours, theirs in pairs.items() if theirs in _OF_THE_RUN}
+        of_run = {ours: events[lookup(x, events)].notna().to_numpy() for ours, x in pairs.items() if x in _OF_THE_RUN}
         labels = {name: events[name].to_numpy() for name in _OF_THE_RUN if name in events}
         onsets = numbers(events, "onset").to_numpy() if self.by_order else np.empty(0)
         positions, lacking = np.full(len(events), -1), set()
         for run, own in stack.spans().items():
             subject, file = subjects[run], files[run]
             rows = self._of_subject.get(id_key(subject), np.arange(0)) if subject else np.arange(len(self.table))
-            for name, values in of_run.items():
-                rows = rows[self._key(name)[rows] == values[own.start]]
+            varying = {name: values[own] for name, values in keys.items()}
+            for name, filled in of_run.items():
+                # An events file's own column of that name may vary, and then helps to identify a trial.
+                present = set(keys[name][own][filled[own]])
+                rows = rows[np.isin(self._key(name)[rows], list(present))]
+                if len(present) < 2:
+                    del varying[name]
             if not len(rows):
                 lacking.add(run)
                 continue
             self._claim(rows, "".join(f"{name} {values[own.start]}, " for name, values in labels.items()), file)
             if not self.by_order:
-                positions[own] = self._matched(rows, {name: values[own] for name, values in keys.items()}, file)
+                positions[own] = self._matched(rows, varying, file)
             elif len(rows) == len(onsets[own]):
                 positions[own] = rows[onsets[own].argsort(kind="stable").argsort()]
             else:

@@ -96,6 +96,10 @@ class Derivative:
         quality = _describe(realigned, series, native, self.alignment.normalization.inverse)
         quality.summary["coverage"] = standard.mask.sum() / self.standard.brain.sum()
         write_result(quality.confounds, f"{stem}_desc-confounds_timeseries.tsv")
+        masks = {
+            name: {"Method": "aCompCor", "Mask": "combined"} for name in quality.confounds.filter(like="a_comp_cor")
+        }
+        Path(f"{stem}_desc-confounds_timeseries.json").write_text(json.dumps(masks, indent=1), encoding="utf-8")
         return quality
 
 

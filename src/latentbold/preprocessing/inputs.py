@@ -1,7 +1,7 @@
 """A participant's raw scans, and all that can be checked of them without reading a voxel."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import filter as matching
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from latentbold.imaging.acquisition import MAX_VOLUMES, repetition_time
 from latentbold.imaging.bids import Found, Run, find_runs
 from latentbold.imaging.confounds import MOTION, STRATEGIES
 from latentbold.imaging.images import Grid, grid_of, open_image, open_volume
+from latentbold.imaging.voxel_checks import require_whole
 from latentbold.preprocessing.slice_timing import SliceTimes, slice_times
 from latentbold.preprocessing.template import SPACE
 from latentbold.tables.ids import id_key, sorted_ids
@@ -25,6 +26,7 @@ COMPONENTS = 20
 _MIN_SLICES = 8
 _CONFOUNDS = [
     *(*MOTION, "framewise_displacement", "global_signal", "white_matter", "csf", "dvars", "cosine00"),
+    "non_steady_state_outlier00",
     *(f"a_comp_cor_{index:02d}" for index in range(COMPONENTS)),
 ]
 
@@ -47,10 +49,7 @@ def as_raw[S: Scans](scans: S) -> S:
 def find_raw_runs(scans: Scans, exclude: Iterable[str]) -> Found:
     """The raw runs, with the selection that will find their preprocessed forms."""
     found = find_runs(as_raw(scans), exclude=exclude)
-    for key in ("echo", "part"):
-        if len(found.select.get(key, ())) > 1:
-            raise InputError(f"imaging.select.{key}: choose one. Combining them takes fMRIPrep.")
-    return Found(found.runs, found.select | {"space": [SPACE]}, found.without_runs)
+    return replace(found, select=found.select | {"space": [SPACE]})
 
 
 def find_t1(runs: Sequence[Run]) -> Path | None:
@@ -81,7 +80,10 @@ def _head_grid(image: Any) -> Grid:
 def raw_run(run: Run, settings: Preprocessing, dummy_volumes: int) -> RawRun:
     image, tr = open_image(run.bold), repetition_time(run)
     if len(image.shape) != 4 or not dummy_volumes + 10 <= image.shape[3] <= MAX_VOLUMES:
-        raise InputError(f"{run.bold} has the shape {image.shape}, but a run has 10 to {MAX_VOLUMES} volumes in use.")
+        raise InputError(
+            f"{run.bold} has the shape {image.shape}, but a run has 10 to {MAX_VOLUMES} volumes in use. "
+            "If the scan was aborted, name the run under imaging.exclude_runs."
+        )
     if np.prod(image.shape, dtype=float) > MAX_VALUES:
         raise InputError(f"{run.bold} has the shape {image.shape}, over the limit of {MAX_VALUES:,} values in a run.")
     return RawRun(run, _head_grid(image), tr, slice_times(run.metadata(), image, tr) if settings.slice_timing else None)
@@ -92,7 +94,7 @@ def check_settings(scans: Scans, settings: Preprocessing, subjects: Iterable[str
     if scans.select.get("space", [SPACE]) != [SPACE]:
         raise InputError(f"imaging.select.space: raw scans are modelled in {SPACE}. Remove the key.")
     for name in scans.wanted_confounds:
-        if name not in STRATEGIES and "outlier" not in name and not matching(_CONFOUNDS, name):
+        if name not in STRATEGIES and not matching(_CONFOUNDS, name):
             raise unknown("confound", name, [*STRATEGIES, *_CONFOUNDS], "imaging.confounds, for raw scans")
     if "compcor" in scans.wanted_confounds and scans.compcor_components > COMPONENTS:
         raise InputError(f"imaging.compcor_components: raw scans give at most {COMPONENTS}.")
@@ -104,5 +106,7 @@ def check_settings(scans: Scans, settings: Preprocessing, subjects: Iterable[str
 def check_scans(found: Found, t1s: Mapping[str, Path | None], settings: Preprocessing, dummy_volumes: int) -> None:
     for run in (run for runs in found.runs.values() for run in runs):
         raw_run(run, settings, dummy_volumes)
+        require_whole(run.bold)
     for path in filter(None, t1s.values()):
         _head_grid(open_volume(path))
+        require_whole(path)

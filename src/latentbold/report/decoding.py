@@ -3,9 +3,10 @@
 import pandas as pd
 
 from latentbold.config.study import Study
+from latentbold.errors import listing
 from latentbold.report.section import Section, grouped, imaging_of, result
 from latentbold.report.table import Table, numbers, p_values
-from latentbold.report.wording import decimals_for, fixed, joined, p_value
+from latentbold.report.wording import counted, decimals_for, fixed, joined, p_value
 
 SCORE_NAMES = {
     "d_prime": "d′",
@@ -13,6 +14,12 @@ SCORE_NAMES = {
     "auc": "AUC − 0.5",
     "fisher_z": "Fisher z of r",
 }
+
+
+def trials_left_out(scores: pd.DataFrame) -> pd.Series:
+    """Per participant who has any."""
+    counts = scores.groupby("subject", sort=False)["trials_left_out"].max()
+    return counts[counts > 0]
 
 
 def decoding_section(study: Study, name: str) -> Section:
@@ -37,6 +44,11 @@ def decoding_section(study: Study, name: str) -> Section:
         section.cautions += [
             f"{place} has no score for {who}: {why}." for why, who in grouped(own, "left_out", "subject")
         ]
+    if len(lost := trials_left_out(scores)):
+        section.notes.append(
+            f"{name} leaves out {counted(lost.sum(), 'trial')} of {listing(lost.index)}. Such a trial was missed, "
+            "lacks a value, or has no beta because the scan does not cover it or another event coincides with it."
+        )
     section.figures.append(f"decoding_{name}")
     decimals = decimals_for(tests["se"])
     columns = {

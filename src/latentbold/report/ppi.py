@@ -3,6 +3,7 @@
 from latentbold.config.regions import defined
 from latentbold.config.study import Study
 from latentbold.errors import listing
+from latentbold.imaging.maps import EMPTY_SEED
 from latentbold.report.section import Section, grouped, imaging_of, result
 from latentbold.report.table import Table, numbers, proportions
 
@@ -15,8 +16,7 @@ def ppi_section(study: Study, name: str) -> Section:
     ppi, table = imaging.ppi[name], result(study, source)
     section = Section(f"Connectivity: {name}", uses=imaging.expressions_behind(name))
     section.notes.append(
-        "An interaction shows that the regression on the seed changes; it does not show a direction of influence. "
-        "The maps are tested in the group tests below."
+        "An interaction shows that the regression on the seed changes; it does not show a direction of influence."
     )
     if ppi.hrf_derivatives == "none":
         section.cautions.append(
@@ -24,7 +24,7 @@ def ppi_section(study: Study, name: str) -> Section:
         )
     for seed, region in defined(ppi.seeds).items():
         own = table[table["seed"] == seed]
-        if region.cluster and own["coverage"].isna().all():
+        if region.cluster and (own["left_out"] == EMPTY_SEED).all():
             section.findings.append(
                 f"{name} has no result for the seed {seed}: no cluster of {region.cluster} survived."
             )

@@ -1,9 +1,10 @@
 """The report's sections from `rules/timecourse.smk`."""
 
 from latentbold.config.study import Study
+from latentbold.errors import listing
 from latentbold.report.section import Section, grouped, result
 from latentbold.report.table import Table, numbers, p_values
-from latentbold.report.wording import correlation, exact, fixed, p_value, spoken
+from latentbold.report.wording import correlation, counted, exact, fixed, p_value, spoken
 
 
 def sections(study: Study) -> list[Section]:
@@ -54,6 +55,11 @@ def _section(study: Study, name: str) -> Section:
         "tell it from the outcome.",
     ]
     section.cautions += [f"Left out of {name} ({why}): {who}." for why, who in grouped(subjects, "left_out", "subject")]
+    if len(short := subjects[subjects["trials_left_out"] > 0]):
+        section.notes.append(
+            f"{name} leaves out {counted(short['trials_left_out'].sum(), 'trial')} of {listing(short['subject'])}. "
+            "Such a trial was missed or lacks a value, or no series covers the seconds after its onset."
+        )
     columns = {
         "Window (s)": [f"{exact(own.start)} to {exact(own.end)}" for own in windows.itertuples()],
         "Verdict": windows["verdict"],

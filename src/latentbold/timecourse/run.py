@@ -30,8 +30,14 @@ class Run:
         step = np.median(np.diff(self.times))
         if (gaps := np.diff(self.times) > 2.5 * step).any():
             raise InputError(f"{where} has a gap after {self.times[:-1][gaps][0]:g} s, too long to interpolate across.")
-        if (late := self.onsets > self.times[-1] + 2 * step).any():
+        onsets = np.sort(self.onsets[np.isfinite(self.onsets)])
+        # A few trials may follow the end of a scan that was stopped early. They are left out and counted.
+        outside = onsets[(onsets > self.times[-1] + 2 * step) | (onsets < self.times[0] - 2 * step)]
+        if len(outside) > len(onsets) / 2 and not self.evoked:  # a model's events have been checked already
             raise InputError(
-                f"{where} ends at {self.times[-1]:g} s, but a trial starts at {self.onsets[late][0]:g}. "
+                f"{where} ends at {self.times[-1]:g} s, but a trial starts at {outside[0]:g}, and most lie outside it. "
                 "Check the repetition time, and that onsets are in seconds from the start of the run."
             )
+        complete = np.sort(self.onsets[np.isfinite(self.onsets + self.observed + self.expected)])
+        if (twice := np.diff(complete) == 0).any():
+            raise InputError(f"{where} has two trials at {complete[1:][twice][0]:g} s. Keep one row per trial.")

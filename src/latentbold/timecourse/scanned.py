@@ -10,6 +10,7 @@ import pandas as pd
 from latentbold.config.timecourse import TimeCourse
 from latentbold.imaging.contrasts import with_levels
 from latentbold.imaging.design import Condition, Decomposition, Timing, hrf, neural_inputs
+from latentbold.imaging.events import NOT_SELECTED
 from latentbold.imaging.participant import Participant
 from latentbold.imaging.regions import Region
 from latentbold.timecourse.run import Run
@@ -18,7 +19,7 @@ SERIES_COLUMNS = ["test", "run", "voxels", "time", "signal"]
 
 
 def region_series(participant: Participant, regions: Mapping[str, Region]) -> pd.DataFrame:
-    """Each region's mean in the unsmoothed runs, in percent of the global signal. One without data has no rows."""
+    """Each region's mean in the unsmoothed runs, in the participant's `unit`. One without data has no rows."""
     masks = {name: region.on(participant.grid) for name, region in regions.items()}
     wanted = np.logical_or.reduce(list(masks.values()))
     tables, series = [], participant.read(0, wanted) if participant.used and wanted.any() else None
@@ -36,10 +37,21 @@ def _fitted_responses(condition: Condition, heights: np.ndarray, timing: Timing,
     shapes, timing = [], replace(timing, scans=int(lags[-1] / timing.tr) + 2)
     for duration in durations:
         # A second event, long past, keeps the scale that the whole condition has in the design.
-        alone = Condition("x", np.array([0, -1e6]), np.array([duration, durations[-1]]))
+        alone = Condition("x", np.array([0, -1e6]), np.array([duration, durations[-1]]), impulses=condition.impulses)
         bold = np.convolve(neural_inputs(alone, timing)["x"].to_numpy()[timing.lead :], hrf(timing.dt))
         shapes.append(np.interp(lags, np.arange(len(bold)) * timing.dt, bold))
     return heights[:, None] * np.array(shapes)[which]
+
+
+def _tested_label(test: TimeCourse) -> str:
+    return with_levels(test.event, [1] * bool(test.rows))
+
+
+def listed_trials(test: TimeCourse, participant: Participant) -> int:
+    """How many trials of the used runs the test selects, whether or not it can use them."""
+    (runs,) = participant.counts.values()
+    counts = (count for run in runs for count in run if count.left_out != NOT_SELECTED)
+    return sum(count.events for count in counts if count.event == _tested_label(test))
 
 
 def scanned_runs(test: TimeCourse, participant: Participant, series: pd.DataFrame) -> list[Run]:
@@ -49,7 +61,7 @@ def scanned_runs(test: TimeCourse, participant: Participant, series: pd.DataFram
     would therefore give a region that follows only the outcome a negative effect of V.
     """
     (model,), runs = participant.glms, []
-    name = with_levels(test.event, [1] * bool(test.rows))
+    name = _tested_label(test)
     for own, conditions, design in zip(
         participant.used, participant.conditions[model], participant.designs(model), strict=True
     ):

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 
+import pandas as pd
+
 from latentbold.config.glm import Event, Glm
 from latentbold.config.imaging import Imaging
 from latentbold.config.regions import defined
 from latentbold.config.study import Study
 from latentbold.imaging.bids import read_json
+from latentbold.imaging.confounds import compcor_needs_cosines
 from latentbold.imaging.participant import SPM_MASK_THRESHOLD
+from latentbold.imaging.voxel_checks import AS_STORED
 from latentbold.preprocessing.template import SPACE
-from latentbold.report.decoding import SCORE_NAMES
+from latentbold.report.decoding import SCORE_NAMES, trials_left_out
 from latentbold.report.methods.regions import regions_text
+from latentbold.report.runs import first_level_table, lost_events
 from latentbold.report.section import imaging_of, result
 from latentbold.report.wording import counted, joined, sentences, span
 
@@ -33,7 +38,7 @@ def _own_preprocessing(study: Study, voxel_size: float) -> str:
         f"Slice timing was corrected to the middle of the acquisition by Fourier interpolation"
         f"{f' in {timed} of the runs' * bool(timed < len(runs))}."
         if timed
-        else "Slice timing was not corrected.",
+        else "We did not correct slice timing.",
         "After bias correction (Tustison et al., 2010), each participant's run means were aligned rigidly with each "
         f"other{' and with the T1-weighted image' * (direct < people)} by mutual information.",
         f"The {'T1-weighted' if direct < people else 'mean functional'} image was normalised to the {SPACE} template "
@@ -41,7 +46,7 @@ def _own_preprocessing(study: Study, voxel_size: float) -> str:
         f"2008).",
         0 < direct < people and f"For {counted(direct, 'participant')}, the mean functional image stood in for the T1.",
         f"All spatial transforms were applied in one cubic B-spline interpolation, to voxels of {voxel_size:g} mm. "
-        "Susceptibility distortion was not corrected.",
+        "We did not correct susceptibility distortion.",
         len(accepted) and f"The registration of {joined(accepted)} failed an automatic check but was accepted.",
     )
 
@@ -60,26 +65,51 @@ def preprocessing(study: Study) -> Iterator[str]:
         yield f"The images had been preprocessed {f'with {names}{citation}' if names else 'outside this workflow'}."
 
 
-def _confounds(imaging: Imaging) -> str:
+def _confounds(imaging: Imaging, unsteady: bool) -> str:
     known = {
         "motion": "six motion parameters",
         "motion24": "24 motion terms (six parameters, their differences, and the squares of both)",
-        "compcor": f"the first {imaging.compcor_components} anatomical CompCor components (Behzadi et al., 2007)",
+        "compcor": f"up to {imaging.compcor_components} leading anatomical CompCor components (Behzadi et al., 2007)"
+        + " with any cosines that the confounds table held" * compcor_needs_cosines(imaging),
         "wm_csf": "the mean signals of white matter and cerebrospinal fluid",
         "scrub": f"one regressor per volume with a framewise displacement over {imaging.scrub_fd:g} mm",
     }
-    texts = [known.get(name, f"the confound {name}") for name in imaging.wanted_confounds]
-    texts += ["one regressor for any volume flagged as not yet steady"] * (imaging.derivatives != "none")
+    texts = [
+        known.get(name, f"any confounds named {name}" if set(name) & set("*?[") else f"the confound {name}")
+        for name in imaging.wanted_confounds
+    ]
+    texts += ["one regressor for each volume flagged as not yet steady"] * unsteady
     return f"The nuisance regressors were {joined(texts, 100)}." if texts else "There were no nuisance regressors."
 
 
-def _mask(imaging: Imaging) -> str:
-    masks, threshold = "lay in the brain masks of all runs", imaging.mask_threshold
-    if threshold:
-        return f"Voxels had to exceed {threshold:g} of the global signal, and lie in any brain masks that the runs had."
-    if threshold is None and not imaging.preprocessing:
-        masks += f" or, without such masks, exceeded {SPM_MASK_THRESHOLD:g} of the global signal"
-    return f"Voxels were analysed if they {masks}."
+def _mask(imaging: Imaging, used: pd.DataFrame) -> str:
+    masked = used.groupby("subject")["brain_mask"].any()
+    needs = ["have signal in each of a participant's runs"]
+    if masked.any():
+        needs.append("lie in the runs' brain masks" if used["brain_mask"].all() else "lie in any brain masks of them")
+    if imaging.mask_threshold:
+        needs.append(f"exceed {imaging.mask_threshold:g} of the global signal")
+    elif imaging.mask_threshold is None and not masked.all() and (used["unit"] != AS_STORED).all():
+        needs.append(f"exceed {SPM_MASK_THRESHOLD:g} of the global signal{' where there was no mask' * masked.any()}")
+    return f"A voxel had to {joined(needs)}."
+
+
+def _runs_left_out(runs: pd.DataFrame) -> str:
+    lost = runs[runs["left_out"].notna()]
+    named, nameless = lost[lost["run"].notna()], lost[lost["run"].isna()]
+    reasons = [f"{len(own)} because {why}" for why, own in named.groupby(_kind_of(named["left_out"]), sort=False)]
+    return sentences(
+        len(named)
+        and f"We left out {counted(len(named), 'run')} of {counted(named['subject'].nunique(), 'participant')} "
+        f"({'; '.join(reasons)}).",
+        len(nameless) and f"{counted(len(nameless), 'participant')} had no run to analyse.",
+    )
+
+
+def _kind_of(reasons: pd.Series) -> pd.Series:
+    """Reasons without a run's own figures, or advice in brackets."""
+    plain = reasons.astype(str).str.replace(r" \(.*", "", regex=True)
+    return plain.mask(plain.str.startswith(tuple(MOTION_LIMITS)), "the head moved too much")
 
 
 def _event(name: str, event: Event) -> str:
@@ -101,17 +131,24 @@ def _contrasts(contrasts: Mapping[str, list[str]]) -> str:
         f"{name} = {rows[0]}" if len(rows) == 1 else f"{name}, an F test of {joined(rows, 50)}"
         for name, rows in contrasts.items()
     ]
-    return f"The contrast{'s were' if len(texts) > 1 else ' was'} {'; '.join(texts)}." if texts else ""
+    listed = "; ".join(texts).replace("`", "")
+    return f"The contrast{'s were' if len(texts) > 1 else ' was'} {listed}." if texts else ""
 
 
-def _glm(name: str, glm: Glm, missed: bool) -> str:
+def _glm(name: str, glm: Glm, events: pd.DataFrame) -> str:
+    lost = lost_events(events).groupby("left_out", sort=False)["events"].sum()
     return sentences(
         f"The model {name} held the events {joined((_event(*item) for item in glm.events.items()), 100)}, convolved "
         f"with the canonical haemodynamic response{DERIVATIVES[glm.hrf_derivatives]}.",
         any(event.modulators for event in glm.events.values())
         and f"Modulators were {'centred within condition and run' if glm.center else 'not centred'}, and were "
         f"{'serially' if glm.orthogonalize else 'not'} orthogonalised.",
-        missed and "Missed trials had a regressor of their own.",
+        events["missed"].notna().any()
+        and "Missed trials, and those that lacked a value, had a regressor of their own.",
+        events["note"].notna().any()
+        and "Where most durations of a regressor were 0 in some run, each of its events weighed at least as much as "
+        "one of 1 s.",
+        *(f"We left out {counted(count, 'event')} because {why}." for why, count in lost.items()),
         _contrasts(glm.contrasts),
     )
 
@@ -120,41 +157,40 @@ def first_level(study: Study) -> Iterator[str]:
     imaging = imaging_of(study)
     if not imaging.glms:
         return
-    runs, regressors = result(study, "imaging/runs"), result(study, "imaging/regressors")
-    used, lost = runs[runs["left_out"].isna()], runs[runs["left_out"].notna()]
+    runs, events = result(study, "imaging/runs"), first_level_table(study, "events")
+    used = runs[runs["left_out"].isna()]
+    scaled = "kept in its own units, since it varied around zero" if (used["unit"] == AS_STORED).any() else ""
     limits = [
         MOTION_LIMITS[key].format(most) for key, most in imaging.motion_limit.model_dump(exclude_none=True).items()
     ]
     smoothed = f"smoothed with a Gaussian kernel of {imaging.smoothing:g} mm FWHM"
     yield sentences(
         limits and f"A run was left out if it had {' or '.join(limits)}.",
-        len(lost)
-        and f"We left out {counted(len(lost), 'run')} of {counted(lost['subject'].nunique(), 'participant')}.",
+        _runs_left_out(runs),
         f"We modelled {counted(len(used), 'run')} of {counted(used['subject'].nunique(), 'participant')} "
         f"({span(used['volumes'])} volumes each; repetition time {span(used['tr'])} s)"
         + (
-            f", after discarding the first {counted(imaging.dummy_volumes, 'volume')} of each."
-            if imaging.dummy_volumes
-            else "."
+            f", without the first {counted(imaging.dummy_volumes, 'volume')} of each." if imaging.dummy_volumes else "."
         ),
         "The general linear model follows the conventions of SPM12, in an independent implementation.",
-        f"Each run was {smoothed if imaging.smoothing else 'left unsmoothed'}, scaled to a global mean of 100, and "
+        f"Each run was {smoothed if imaging.smoothing else 'used without further smoothing'}, "
+        f"{scaled or 'scaled to a global mean of 100'}, and "
         + (
             f"high-pass filtered with discrete cosines (cut-off {imaging.high_pass:g} s)."
             if imaging.high_pass
-            else "not filtered."
+            else "left without further filtering."
         ),
-        _mask(imaging),
+        _mask(imaging, used),
         f"Regressors were sampled {span(used['sampled_at'])} s into each volume.",
-        _confounds(imaging),
+        _confounds(imaging, bool(used["unsteady"].any())),
         "Serial correlation was modelled as AR(1), expanded around a coefficient of 0.2 and estimated by restricted "
-        "maximum likelihood from the pooled voxels that responded to the model (Friston et al., 2002)."
+        "maximum likelihood from the pooled voxels that responded to the model, or from all if none did (Friston et "
+        "al., 2002)."
         if imaging.noise == "ar1"
         else "Errors were treated as serially independent.",
         "Contrasts were averaged over the runs that could estimate them.",
     )
-    missed = set(regressors["glm"][regressors["regressor"].astype(str).str.endswith("_missed")])
-    yield from (_glm(name, glm, name in missed) for name, glm in imaging.glms.items())
+    yield from (_glm(name, glm, events[events["glm"] == name]) for name, glm in imaging.glms.items())
 
 
 def decoding(study: Study) -> Iterator[str]:
@@ -163,13 +199,15 @@ def decoding(study: Study) -> Iterator[str]:
         models = "all in one model" if own.betas == "lsa" else "each in a model of its own (Mumford et al., 2012)"
         machine = "Linear support vector regression" if own.target else "A linear support vector machine"
         native, smoothing = imaging.is_native(name), imaging.score_smoothing(name)
+        lost = int(trials_left_out(result(study, f"imaging/decoding/{name}/scores")).sum())
         after = ["normalised"] * native + [f"smoothed within the mask by {smoothing:g} mm FWHM"] * bool(smoothing)
         yield sentences(
             f"For the analysis {name}, we estimated one beta for each trial of {joined(own.events)} from the "
-            f"unsmoothed runs{' in native space' * native}, {models}, with the other events and the nuisance terms of "
-            f"the model {own.glm}.",
+            f"runs{' in native space' * native}, which we did not smooth, {models}, with the other events "
+            f"and the nuisance terms of the model {own.glm}.",
             f"{machine} (C = {own.c:g}) predicted {own.decoded}{f' in the trials with {own.rows}' * bool(own.rows)}"
             f"{f', separately for each {own.by}' * bool(own.by)}, leaving out one run at a time.",
+            lost and f"We left out {counted(lost, 'trial')} that had been missed, lacked a value or gave no beta.",
             own.standardize and "Voxels were z-scored by the training runs.",
             f"The score was {SCORE_NAMES[own.scored_by]}"
             f"{' with pseudo-counts in proportion to class size' * (own.scored_by == 'd_prime')}, averaged over folds; "
