@@ -35,7 +35,9 @@ rule fit_mixed_model:
     output:
         **{table: RESULTS / f"mixed/{{name}}/{table}.tsv" for table in MIXED_TABLES},
     params:
-        settings=lambda wildcards: settings("fit_mixed_model", model=study.mixed_models[wildcards.name], options=OPTION_COUNT),
+        settings=lambda wildcards: settings(
+            "fit_mixed_model", model=study.mixed_models[wildcards.name], options=OPTION_COUNT
+        ),
     log:
         RESULTS / "logs/mixed/{name}.log",
     resources:

@@ -9,14 +9,13 @@ from latentbold import expressions
 from latentbold.config.mixed import Coding, Family
 from latentbold.errors import InputError, listing
 from latentbold.mixed.blocks import RandomBlock, choose_cluster
-from latentbold.mixed.formula import Formula, RandomTerm, Variable, term_label
+from latentbold.mixed.formula import LABELLING, Formula, RandomTerm, Variable, term_label
 from latentbold.mixed.matrix import Matrix, is_factor, model_matrix
-from latentbold.mixed.outcome import MAX_CODES, Outcome, counted_outcome, looks_like_proportion, single_outcome
+from latentbold.mixed.outcome import Outcome, counted_outcome, looks_like_proportion, single_outcome
 from latentbold.mixed.separation import require_overlap
 from latentbold.tables.columns import bad_cell, factor, find_column, lookup, numbers
 
 MAX_RANDOM = 12
-LABELLING = ("factor", "as.factor")
 
 
 @dataclass(frozen=True)
@@ -72,13 +71,7 @@ def _variable(variable: Variable, formula: Formula, table: pd.DataFrame, complet
     is_logical = values.dtype.kind == "b" or bare in table.attrs.get("logical", ())
     if not is_outcome and (is_logical or expressions.is_condition(variable.expression)):
         return _as_factor(values.astype(float).map({0: "FALSE", 1: "TRUE"}))
-    if values.dtype.kind not in "fiub":
-        # One stray word among numbers is a mistake in that cell, not a factor. A few codes of an outcome are listed.
-        are_labels = is_factor(values) or variable.argument == "subject"
-        are_codes = is_outcome and values.nunique() in range(3, MAX_CODES + 1)
-        if are_labels or are_codes or pd.to_numeric(values, errors="coerce").notna().mean() <= 0.5:
-            return _as_factor(values)
-    return _numeric(variable, everywhere.where(complete), table, complete)
+    return _numeric(variable, everywhere, table, complete) if values.dtype.kind in "fiub" else _as_factor(values)
 
 
 def _complete_rows(formula: Formula, table: pd.DataFrame) -> np.ndarray:

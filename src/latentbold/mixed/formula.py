@@ -7,7 +7,8 @@ from itertools import product
 from latentbold import expressions
 from latentbold.errors import InputError
 
-FUNCTIONS = ("factor", "as.factor", "scale", "log", "sqrt", "I")
+LABELLING = ("factor", "as.factor")
+FUNCTIONS = (*LABELLING, "scale", "log", "sqrt", "I")
 MAX_TERMS = 128
 MAX_BRACKETS = 50
 _NAME = r"[^\W\d][\w.]*(?:\[[^\]]*\])?"

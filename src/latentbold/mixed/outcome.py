@@ -7,9 +7,9 @@ import pandas as pd
 
 from latentbold.config.mixed import Family
 from latentbold.errors import InputError, listing
-from latentbold.mixed.formula import Variable
+from latentbold.mixed.formula import LABELLING, Variable
 from latentbold.mixed.matrix import is_factor
-from latentbold.tables.columns import factor
+from latentbold.tables.columns import factor, label_of, tally
 
 RARE, NEARLY_ALL = 0.01, 0.9  # shares of the rows
 MAX_CODES = 5
@@ -56,19 +56,16 @@ def _could_be_two_options(counts: pd.Series) -> bool:
 
 
 def _not_two_options(values: pd.Series, variable: Variable, section: str) -> InputError:
-    counts = pd.Series(factor(values)).value_counts()
-    found = listing(f"{value} in {count} row{'s' if count > 1 else ''}" for value, count in counts.items())
-    as_numbers = pd.to_numeric(values.astype(object), errors="coerce")
-    lines = [f"The outcome '{variable}' has {len(counts)} values, and a logistic model needs exactly two: {found}."]
-    if as_numbers.between(0, 1).all():
+    counts = values.value_counts()
+    lines = [f"A logistic model needs exactly two outcomes, but '{variable}' holds {tally(values)}."]
+    if not is_factor(values) and values.between(0, 1).all():
         lines.append(f"If it is a proportion, {AS_COUNTS}.")
     if counts.iloc[:2].sum() >= len(values) / 2:
-        rarer = ", ".join(map(repr, counts.index[2 : 2 * MAX_CODES]))
-        codes = "..." if variable.function not in ("", "factor", "as.factor") else rarer
-        lines.append(
-            "Correct any typo, and declare the codes for no response. If those are the rarer values, add "
-            f"`missing: {{{variable.columns[0]}: [{codes}]}}` under `{section}`."
-        )
+        lines.append("Correct any typo, and declare the codes for no response")
+        if variable.function in ("", *LABELLING):
+            declared = listing(repr(label_of(code)) for code in counts.index[2:])
+            lines.append(f"with a line such as `missing: {{{variable.columns[0]}: [{declared}]}}`")
+        lines.append(f"under `{section}`.")
     if not is_factor(values):
         lines.append("For a linear model of these numbers, give the mixed model `family: gaussian`.")
     return InputError(" ".join(lines))

@@ -220,6 +220,8 @@ def mixed_effects(study: Study, name: str) -> Table:
 def tested_effect(test: GroupTest, summary: pd.Series) -> str:
     tested = "the mean of" if summary["tested"] == "mean" else f"the effect of {summary['tested']} on"
     others = [key for key in (*test.covariates, *test.nuisance) if key != summary["tested"]]
+    if test.between and test.test:
+        others.insert(0, test.between)
     return f"{tested} the maps {' minus '.join(test.maps)}" + f", adjusted for {joined(others)}" * bool(others)
 
 
