@@ -10,7 +10,7 @@ FORMAT_VERSION = 1
 BLANK = "n/a"
 LABELS = ("subject", "level", "group", "model", "term", "parameter", "region", "label")
 """Columns that stay text even when they look like numbers."""
-NOTES = ("doubts", "logical", "folder")
+NOTES = ("doubts", "logical", "folder", "per_participant")
 """What the reader noted about a prepared table, in its `attrs`."""
 # Spreadsheets run a cell that starts like this as a formula. A leading apostrophe is escaped too, to be reversible.
 # So is a level that is spelt like a blank.

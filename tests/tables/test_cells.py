@@ -6,7 +6,7 @@ import io
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from saved_tables import grid, save, tables_of, trials_of
 
@@ -47,6 +47,8 @@ def rows_with(notes, amounts):
 @SEEDED
 @given(NOTES, AMOUNTS, st.sampled_from(",\t|;"), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
 def test_a_well_formed_file_keeps_every_row_and_number(tmp_path_factory, notes, amounts, separator, quoting):
+    # Two lines of a cell that each look like a whole row are refused, as lone quotation marks.
+    assume(not any("\n" in note and note.count(separator) >= 3 for note in notes))
     amounts[0] = 0.5  # beside semicolons, a column must show its own decimal mark
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting).writerows(rows_with(notes, amounts))
@@ -81,22 +83,29 @@ def test_a_comma_in_another_column_changes_no_number(tmp_path, separator):
     [
         (["3.125", "1,2"], "\t", ",", [3125, 1.2]),
         (["1.250", "987"], ";", ",", [1250, 987]),
-        (["1.250", "987"], "\t", ".", [1.25, 987]),
+        (["1.250", "987", "12"], "\t", ".", [1.25, 987, 12]),
         (["1,250", "987"], "\t", ".", [1250, 987]),
         (["1,250", "2,125"], "\t", ",", [1.25, 2.125]),
     ],
 )
 def test_a_mark_that_the_column_leaves_open_is_declared(tmp_path, cells, separator, decimal, expected):
-    text = grid(1, 2, x=cells, other=["0,5"]).to_csv(sep=separator, index=False)
+    text = grid(1, len(cells), x=cells, other=["0,5"]).to_csv(sep=separator, index=False)
     write_data(trials_of(tmp_path, text), tmp_path / "kept.tsv")
     with pytest.raises(InputError, match=r"row 2, column 'x'.*decimal: ','"):
         numbers(read_data(tmp_path / "kept.tsv"), "x")
     table = trials_of(tmp_path, text, decimal=decimal)
-    assert table["x"].tolist() == expected and table["other"].tolist() == [0.5, 0.5]
+    assert table["x"].tolist() == expected and set(table["other"]) == {0.5}
 
 
 def test_thousands_that_the_column_shows_are_read(tmp_path):
     assert trials_of(tmp_path, grid(1, 3, pay=["1,250.50", "1,300", "12"]))["pay"].tolist() == [1250.5, 1300, 12]
+    assert trials_of(tmp_path, grid(1, 3, rt=["0,5", "0.75", "3.125"]))["rt"].tolist() == [0.5, 0.75, 3.125]
+
+
+def test_a_bad_cell_among_participants_is_named_by_its_id(tmp_path):
+    people = tables_of(tmp_path, grid(2), people="subject,age\n2,unknown\n1,30\n").participants
+    with pytest.raises(InputError, match=r"people\.csv, participant 2, column 'age': 'unknown'"):
+        numbers(people, "age")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from latentbold.errors import InputError, listing, unknown
 from latentbold.imaging.bids import IMAGE_EXTENSIONS, Layout, read_event_cells
 from latentbold.imaging.names import bids_label
 from latentbold.tables.columns import BLANKS, SOURCE, factor, fold, spelt_as, tally
-from latentbold.tables.files import files_of, is_collection, names_as_ids, read_files
+from latentbold.tables.files import files_of, is_collection, names_as_ids, read_files, with_fields
 from latentbold.tables.kinds import typed
 from latentbold.tables.names import ORDER
 from latentbold.tables.options import no_response_words, not_options
@@ -50,7 +50,7 @@ def cells_of(source: Path, encoding: str) -> pd.DataFrame:
     files = files_of(source)
     parts = read_files(files, encoding=encoding)
     file_names = None if "subject" in our_names(parts[0]) else names_as_ids(files)
-    parts = read_files(files, file_names, encoding) if file_names else parts
+    parts = [with_fields(part, file_names) for part in parts] if file_names else parts
     cells = pd.concat(parts, ignore_index=True).astype(object)
     cells.attrs = parts[0].attrs | {"added": [SOURCE], "file_names": file_names}
     return cells

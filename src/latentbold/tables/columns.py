@@ -72,7 +72,12 @@ def column(table: pd.DataFrame, name: str, where: str = "") -> pd.Series:
     name = find_column(table, name, where)
     values, doubt = table[name], table.attrs.get("doubts", {}).get(name)
     if doubt == Doubt.DECIMAL.value and (marked := values.astype(str).str.contains(r"\d[.,]\d{3}$", na=False)).any():
-        problem = "may have decimals or thousands. Give the file's decimal mark as `decimal: '.'` or `decimal: ','`."
+        problem = (
+            "may have decimals or thousands. Beside the table in the config, give its decimal mark: "
+            "`decimal: '.'` or `decimal: ','`."
+        )
+        if table.attrs.get("bids"):
+            problem = "has a comma. BIDS asks for a decimal point, and no mark between thousands."
         raise bad_cell(table, name, marked, problem)
     if doubt == Doubt.BLANK.value and (unsure := spelt_as(values, LEVEL_OR_BLANK)).any():
         word = values[unsure].iloc[0]
@@ -130,11 +135,13 @@ def bad_cell(table: pd.DataFrame, name: str, bad: Iterable[bool], problem: str) 
     """An error that names the file, row, column and value of the first bad cell."""
     positions = np.flatnonzero(np.asarray(bad))
     first = positions[0]
-    row = table["row"].iloc[first] if "row" in table else table.index[first]
+    place = f"row {table['row'].iloc[first] if 'row' in table else table.index[first]}"
+    if table.attrs.get("per_participant") and "subject" in table:
+        place = f"participant {table['subject'].iloc[first]}"
     value = table[find_column(table, name)].iloc[first]
     shown = "a blank" if pd.isna(value) else f"'{label_of(value)[:80]}'"
     others = f" ({len(positions) - 1} more rows are affected.)" if len(positions) > 1 else ""
-    return InputError(f"{file_of(table, first)}, row {row}, column '{name}': {shown} {problem}{others}")
+    return InputError(f"{file_of(table, first)}, {place}, column '{name}': {shown} {problem}{others}")
 
 
 def numbers(table: pd.DataFrame, name: str, where: str = "") -> pd.Series:

@@ -45,11 +45,8 @@ def files_of(source: Path) -> list[Path]:
     return sorted(files, key=lambda path: (natural_order(str(path)), path))
 
 
-def read_files(files: Sequence[Path], file_names: str | None = None, encoding: str = "utf-8") -> list[pd.DataFrame]:
-    """The files' cells, with one table for all that have the same columns.
-
-    Each row has its file in `source_file`, and the fields that `file_names` takes from its name.
-    """
+def read_files(files: Sequence[Path], encoding: str = "utf-8") -> list[pd.DataFrame]:
+    """The cells, in one table for all files with the same columns. `source_file` names each row's file."""
     folder = Path(commonpath([path.parent for path in files]))
     spelling: dict[str, str] = {}
     alike: dict[tuple[str, ...], list[tuple[Path, pd.DataFrame]]] = {}
@@ -66,15 +63,27 @@ def read_files(files: Sequence[Path], file_names: str | None = None, encoding: s
         ]
         rows = np.concatenate([cells.index for _, cells in read])
         part = pd.DataFrame(np.vstack([cells.to_numpy() for _, cells in read]), rows, columns, dtype=object)
-        fields = [{SOURCE: str(path.relative_to(folder))} | _fields(path, file_names) for path, _ in read]
-        for name in fields[0]:
-            part = part.rename(columns={other: f"{other}_in_file" for other in part if fold(other) == fold(name)})
-            values = np.array([own[name] for own in fields], dtype=object).repeat([len(cells) for _, cells in read])
-            part[name] = pd.Series(values, rows, dtype=object)
+        sources = np.array([str(path.relative_to(folder)) for path, _ in read], dtype=object)
+        part = _with_column(part, SOURCE, sources.repeat([len(cells) for _, cells in read]))
         separator = shared_separator([cells for _, cells in read])
         part.attrs = {"file": str(read[0][0]), "folder": str(folder), "separator": separator}
         parts.append(part)
     return parts
+
+
+def _with_column(part: pd.DataFrame, name: str, values: np.ndarray) -> pd.DataFrame:
+    part = part.rename(columns={other: f"{other}_in_file" for other in part if fold(other) == fold(name)})
+    part[name] = pd.Series(values, part.index, dtype=object)
+    return part
+
+
+def with_fields(part: pd.DataFrame, file_names: str) -> pd.DataFrame:
+    """The cells, with the columns that a template takes from their files' names."""
+    codes, sources = pd.factorize(part[SOURCE])
+    fields = pd.DataFrame([_fields(Path(part.attrs["folder"], source), file_names) for source in sources])
+    for name in fields:
+        part = _with_column(part, name, fields[name].to_numpy(object)[codes])
+    return part
 
 
 def shared_separator(tables: Sequence[pd.DataFrame]) -> str:
@@ -83,10 +92,8 @@ def shared_separator(tables: Sequence[pd.DataFrame]) -> str:
     return separators.pop() if len(separators) == 1 else ""
 
 
-def _fields(path: Path, file_names: str | None) -> dict[str, str]:
+def _fields(path: Path, file_names: str) -> dict[str, str]:
     """What a file's name says, by a template such as `{subject}_run{run}_*.csv`."""
-    if not file_names:
-        return {}
     pieces = [
         f"(?P<{piece[1:-1]}>[^/]+?)" if position % 2 else re.escape(piece).replace(r"\*", "[^/]*")
         for position, piece in enumerate(re.split(r"(\{\w+\})", file_names))

@@ -17,6 +17,7 @@ WRITTEN_WITH = {
     ",": re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+(,\d*)?|\d+(,\d+)?|,\d+)([eE][-+]?\d+)?"),
 }
 """Numbers by their decimal mark; the other mark may group thousands."""
+OTHER_MARK = {".": ",", ",": "."}
 
 
 def typed(cells: pd.DataFrame, text: Collection[str] = (), decimal: str | None = None) -> pd.DataFrame:
@@ -37,8 +38,8 @@ def typed(cells: pd.DataFrame, text: Collection[str] = (), decimal: str | None =
         valued = np.array([cell not in blanks for cell in lowered], dtype=bool)
         values = distinct[valued].tolist()
         plain = [TRUTHS.get(cell, cell).replace("−", "-") for cell in lowered if cell not in blanks]
-        marks = [decimal] if decimal else _decimal_marks(plain, separator)
-        if len(marks) == 1 and (parsed := _parsed(plain, marks[0], declared=bool(decimal))) is not None:
+        marks = _decimal_marks(plain, None if bids else separator)
+        if (parsed := _parsed(plain, marks, decimal)) is not None:
             columns[name] = _narrowed(_spread(parsed, valued, codes, float))
             if values and TRUTHS.keys() >= set(lowered) - blanks:
                 logical.append(name)
@@ -69,37 +70,37 @@ def _is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell.replace("−", "-")) for pattern in WRITTEN_WITH.values())
 
 
-def _decimal_marks(values: list[str], separator: str) -> list[str]:
-    """The decimal marks with which these cells may have been written."""
-    if not any("," in cell or ONE_GROUP.fullmatch(cell) for cell in values):
-        return ["."]
+def _decimal_marks(values: list[str], separator: str | None) -> list[str]:
+    """The decimal marks with which these cells may have been written. Without a separator, points need no proof."""
+    if not any("," in cell for cell in values) and all(cell.count(".") < 2 for cell in values):
+        pointed = [cell for cell in values if "." in cell]
+        if separator is None or not pointed or not all(map(ONE_GROUP.fullmatch, pointed)):
+            return ["."]
+        if not all(map(NUMBER.fullmatch, values)):
+            return []
+        # A program that writes 1.250 for one and a quarter would write 987 as 987.000; but a code for no value
+        # may stand among them.
+        uneven = any(cell.endswith("0") for cell in pointed) and len(values) - len(pointed) > 1
+        return [".", ","] if separator == ";" or uneven else ["."]
     marks = [mark for mark, pattern in WRITTEN_WITH.items() if all(map(pattern.fullmatch, values))]
-    grouped = [cell for cell in values if ONE_GROUP.fullmatch(cell)]
-    if len(marks) == 2 and all("," in cell for cell in grouped):
+    if len(marks) == 2:
         # Semicolons separate cells where the comma is the decimal mark.
-        return [","] if separator == ";" else marks
-    if len(marks) == 2 and all("." in cell for cell in grouped):
-        # A program that writes 1.250 for one and a quarter would write 987 as 987.000.
-        uneven = any(cell.endswith("0") for cell in grouped) and len(grouped) < len(values)
-        return marks if separator == ";" or (uneven and separator == "\t") else ["."]
-    if marks == [","] and any("." in cell for cell in grouped):
-        # One stray 1,2 must not turn 3.125 into thousands; 2.000,5 shows that points do group them.
-        shown = any("." in cell and not ONE_GROUP.fullmatch(cell) for cell in values)
-        return marks if shown else [".", ","]
-    if marks == ["."] and any("," in cell for cell in grouped):
-        shown = any("," in cell and not ONE_GROUP.fullmatch(cell) for cell in values)
-        return marks if shown else [".", ","]
-    return marks
+        return [","] if separator == ";" and not any("." in cell for cell in values) else marks
+    grouped = [cell for cell in values if marks and OTHER_MARK[marks[0]] in cell]
+    # One stray 1,2 must not turn 3.125 into thousands; 2.000,5 shows that points do group them.
+    return [".", ","] if grouped and all(map(ONE_GROUP.fullmatch, grouped)) else marks
 
 
-def _parsed(values: list[str], decimal: str, declared: bool) -> list[float] | None:
-    """Each cell's number, or None if any cell is not one."""
-    if not all(map(WRITTEN_WITH[decimal].fullmatch, values)):
-        # A declared mark settles doubts. A column that clearly has the other one is still read.
-        marks = _decimal_marks(values, ";") if declared else []
-        return _parsed(values, marks[0], declared=False) if len(marks) == 1 else None
-    thousands = "," if decimal == "." else "."
-    return [float(cell.replace(thousands, "").replace(decimal, ".")) for cell in values]
+def _parsed(values: list[str], marks: list[str], declared: str | None) -> list[float] | None:
+    """Each cell's number, or None if any cell is not clearly one."""
+    decimal = marks[0] if len(marks) == 1 else declared
+    if declared and all(map(WRITTEN_WITH[declared].fullmatch, values)):
+        decimal = declared
+    if decimal and all(map(WRITTEN_WITH[decimal].fullmatch, values)):
+        return [float(cell.replace(OTHER_MARK[decimal], "").replace(decimal, ".")) for cell in values]
+    # Computers set to different countries wrote 0.5 and 0,5 into one column, and neither groups thousands.
+    pointed = [cell.replace(",", ".") for cell in values]
+    return list(map(float, pointed)) if (declared or not marks) and all(map(NUMBER.fullmatch, pointed)) else None
 
 
 def _respelt(values: list[str]) -> list[str]:

@@ -22,7 +22,7 @@ from latentbold.tables.columns import (
     spelt_as,
     tally,
 )
-from latentbold.tables.files import files_of, is_collection, names_as_ids, read_files, shared_separator
+from latentbold.tables.files import files_of, is_collection, names_as_ids, read_files, shared_separator, with_fields
 from latentbold.tables.identity import require_participants
 from latentbold.tables.ids import id_key, keyed, match_ids, sorted_ids
 from latentbold.tables.kinds import typed
@@ -93,20 +93,15 @@ def prepare(data: Data, sources: Mapping[str, Path | pd.DataFrame], task: Task |
 
 def _parts(source: Path | pd.DataFrame, reading: Reading) -> list[pd.DataFrame]:
     """A table's cells under our names, in parts that have the same columns."""
-    file_names = reading.file_names
+    several = isinstance(source, Path) and is_collection(source)
     if isinstance(source, pd.DataFrame):
         parts = [source]
-    elif is_collection(source) or file_names:
-        parts = read_files(files_of(source), file_names, reading.encoding)
+    elif several or reading.file_names:
+        parts = _of_files(files_of(source), reading)
     else:
         parts = [read_cells(source, encoding=reading.encoding)]
     parts = [renamed(part, reading) for part in parts]
-    lacking = [part for part in parts if "subject" not in part]
-    several = isinstance(source, Path) and is_collection(source)
-    unnamed = several and len(lacking) == len(parts) and not file_names
-    if unnamed and isinstance(source, Path) and (template := names_as_ids(files_of(source))):
-        return _parts(source, reading.model_copy(update={"file_names": template}))
-    if lacking:
+    if lacking := [part for part in parts if "subject" not in part]:
         names = lacking[0].columns.drop(SOURCE, errors="ignore")
         or_names = ", or take it from the files' names, as in `file_names: '{subject}_*.csv'`" if several else ""
         raise InputError(
@@ -116,6 +111,13 @@ def _parts(source: Path | pd.DataFrame, reading: Reading) -> list[pd.DataFrame]:
     for part in parts if several else ():
         part.attrs["source"] = str(source)
     return parts
+
+
+def _of_files(files: list[Path], reading: Reading) -> list[pd.DataFrame]:
+    parts = read_files(files, reading.encoding)
+    has_ids = any("subject" in renamed(part.iloc[:0], reading) for part in parts)
+    file_names = reading.file_names or (None if has_ids else names_as_ids(files))
+    return [with_fields(part, file_names) for part in parts] if file_names else parts
 
 
 def _stacked(parts: list[pd.DataFrame], reading: Reading, exclude: list[str]) -> pd.DataFrame:
@@ -248,7 +250,7 @@ def _joined(trials: pd.DataFrame | None, people: pd.DataFrame | None, others: di
         by_person = trials.drop(columns=["row", SOURCE], errors="ignore").groupby("subject")
         steady = [x for x, most in by_person.nunique().max().items() if most == 1 and not lookup(str(x), everyone)]
         everyone = everyone.join(by_person[steady].first(), on="subject") if steady else everyone
-    everyone.attrs = {"file": people.attrs["file"]} if people is not None else {}
+    everyone.attrs = {"per_participant": True} | ({} if people is None else {"file": people.attrs["file"]})
     everyone.attrs |= column_notes(everyone, [table for table in (people, trials) if table is not None])
     return Tables(trials, everyone, others, pd.DataFrame(unmatched, columns=["subject", "only_in", "missing_from"]))
 
