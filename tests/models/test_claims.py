@@ -8,12 +8,14 @@ from modelling import M5, PUNISHMENT, learning_trials, problem_of, program, puni
 from scipy import stats
 
 from latentbold.config.figures import Figures
+from latentbold.config.models import Sampler
 from latentbold.figures.registry import drawn
 from latentbold.figures.style import Style
 from latentbold.models import evaluate
 from latentbold.models.comparison import rank
 from latentbold.models.draws import Draws, flat
 from latentbold.models.estimates import fit_tables, group_table
+from latentbold.models.sampling import fit
 from latentbold.models.sensitivity import draw_prior, movements
 
 
@@ -81,3 +83,18 @@ def test_values_start_at_zero_with_gains_and_losses_and_else_midway(worst, best,
     theta = problem.layout.theta(np.full((1, 2, 3), 0.2))
     first = evaluate.latents(program("rescorla_wagner"), problem, theta).groupby(table["subject"]).first()
     np.testing.assert_allclose(first["value"], start)
+
+
+def test_a_learning_rate_is_recovered_when_rare_losses_dwarf_the_gains():
+    rng, rows = np.random.default_rng(5), []
+    for subject in range(8):
+        value = np.zeros(3)
+        for _ in range(120):
+            choice = np.argmax(0.01 * value + rng.gumbel(size=3))
+            outcome = [-1500, -400, -60][choice] if rng.random() < [0.08, 0.2, 0.4][choice] else [120, 90, 60][choice]
+            value[choice] += 0.25 * (outcome - value[choice])
+            rows.append((str(subject), choice, outcome))
+    table = pd.DataFrame(rows, columns=["subject", "choice", "outcome"])
+    problem = problem_of(table, "rescorla_wagner", {"options": [0, 1, 2]})
+    found = fit(program("rescorla_wagner"), problem, Sampler(chains=2, warmup=150, draws=200, retries=0), rng)
+    np.testing.assert_allclose(flat(found.draws.group_values).mean(axis=0)[:, 0], [0.25, 0.01], rtol=0.25)

@@ -18,7 +18,7 @@ PEOPLE = pd.DataFrame({"subject": list("abcd"), "arm": list("xxyy"), "dose": [0,
 
 
 def shrunken(rng, groups=2, size=30):
-    """Noisy values that are unrelated to anything, drawn toward their groups' means, and traits that differ by group."""
+    """Pure noise that is drawn toward their groups' means, and traits that differ by group."""
     arm = np.arange(size) % groups
     noisy = pd.Series(rng.normal(size=size))
     values = pd.DataFrame({"rate": 0.1 * noisy + 0.9 * noisy.groupby(arm).transform("mean")})

@@ -40,9 +40,8 @@ def correlations(sheet: Sheet, correlations: pd.DataFrame, values: pd.DataFrame)
         dots(ax, points["x"], points["y"])
         ax.plot(*points.sort_values("x")[["x", "fitted"]].to_numpy()[[0, -1]].T, color="black", linewidth=0.8)
         ax.set(xlabel=style.term(row.trait), ylabel=style.term(row.variable))
-        ax.set_title(
-            f"r = {number(row.r)}{' within groups' if row.within_groups else ''}, n = {row.n}\ncorrected {p_value(row.p_holm)}"
-        )
+        within = " within groups" if row.within_groups else ""
+        ax.set_title(f"r = {number(row.r)}{within}, n = {row.n}\ncorrected {p_value(row.p_holm)}")
         ax.record("participant", points)
 
 

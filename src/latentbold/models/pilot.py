@@ -5,14 +5,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from latentbold.models.chains import Start, sample, windows
 from latentbold.models.draws import Draws, flat
 from latentbold.models.evaluate import unit_log_likelihood
 from latentbold.models.hierarchy import Geometry
+from latentbold.models.layout import Slot
 from latentbold.models.problem import Problem
 
 TUNING_DRAWS = 1000
+FIRST_LOGIT = 3
+"""The first guess at the inverse temperature favours the best outcome over the worst by at most these log odds."""
 SCOUT: dict[str, Any] = {"chains": 1, "iter_warmup": 60, "iter_sampling": 30, "max_treedepth": 5}
 PILOTS: list[dict[str, Any]] = [
     {"chains": 1, "iter_warmup": 80, "iter_sampling": 80, "max_treedepth": 5},
@@ -40,11 +44,19 @@ def learn_start(program: Path, problem: Problem, draws: Draws) -> Start:
     return _start(problem, Geometry.learn(component, log_lik, mean, sd), mu, sigma)
 
 
+def _first_guess(problem: Problem, slot: Slot) -> float:
+    """On the probit scale: nearly random choices, where no likelihood can overflow."""
+    if slot.parameter != problem.card.inverse_temperature:
+        return -1 if slot.low >= 0 else 0
+    worst, best = problem.outcomes or (0, 1)
+    largest_logit = (slot.high - slot.low) * (best - worst)
+    return min(-2, ndtri(min(FIRST_LOGIT / largest_logit, 0.5)))
+
+
 def _scout(program: Path, problem: Problem, cells: dict[str, Any], rng: np.random.Generator) -> Start:
     """Where each unit lies on its own. Started together, a group can run into a bound as one and stay there."""
     layout = problem.layout
-    # Nearly random choices, where no likelihood can overflow.
-    probit = [-2 if x.parameter == problem.card.inverse_temperature else -1 if x.low >= 0 else 0 for x in layout.slots]
+    probit = [_first_guess(problem, slot) for slot in layout.slots]
     mean = np.linalg.solve(layout.basis, np.array(probit, float))[:, None] * np.ones(layout.n_units)
     apart = replace(problem, layout=replace(layout, pooling="individual")) if layout.hierarchical else problem
     mu = sigma = np.zeros((1, 0))
