@@ -71,7 +71,7 @@ def test_no_text_is_clipped_or_overlaps(kind, results, settings, tmp_path, monke
 @pytest.mark.parametrize("formula", ["y ~ 1 + (1 | subject)", "y ~ x + (1 | item)", "hit ~ x * kind + (1 | subject)"])
 def test_a_mixed_model_is_drawn_from_its_files_whatever_its_predictors(formula, tmp_path):
     rng = np.random.default_rng(0)
-    trials = crossed(subject=range(6), item=range(10), kind=["01", "a"])
+    trials = crossed(subject=range(6), item=range(10), kind=["01", "a"]).astype({"kind": "category"})
     trials = trials.assign(x=rng.normal(size=120), y=rng.normal(size=120), hit=rng.integers(2, size=120))
     results = analyse(build_design(parse_formula(formula), trials, center=True))
     paths = {name: tmp_path / f"{name}.tsv" for name in ("means", "subjects", "estimates", "slopes", "fit")}
