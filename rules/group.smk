@@ -21,9 +21,9 @@ if IMAGES.regions:
 def group_inputs(wildcards):
     covariates = IMAGES.groups[wildcards.name].expressions
     return {
-        "maps": GROUP_MAPS[wildcards.name].files,
+        "maps": list(map(literal, GROUP_MAPS[wildcards.name].files)),
         "participants": participant_tables(covariates) if covariates else [],
-        "regions": IMAGES.files_of_test(wildcards.name),
+        "regions": list(map(literal, IMAGES.files_of_test(wildcards.name))),
     }
 
 

@@ -209,11 +209,11 @@ def test_the_maps_own_mask_and_a_given_one_are_kept():
 def test_the_report_names_who_lacks_most_and_every_file_is_an_input(tmp_path, workflow, dropout):
     for label, image in images(dropout).items():
         nib.Nifti1Pair(image.dataobj, image.affine).to_filename(tmp_path / f"s{label}.img")
-    nib.Nifti1Image(np.uint8(np.indices(GRID.shape)[0] < 7), GRID.affine).to_filename(tmp_path / "brain.nii")
-    groups = {"g": {"maps": "s{subject}.img", "mask": "brain.nii"}}
+    nib.Nifti1Image(np.uint8(np.indices(GRID.shape)[0] < 7), GRID.affine).to_filename(tmp_path / "brain{1}.nii")
+    groups = {"g": {"maps": "s{subject}.img", "mask": "brain{1}.nii"}}
     config = {"imaging": {"groups": groups, "inference": QUICK}}
     printed = workflow(tmp_path, config, "imaging")
-    assert "s01.hdr" in printed and "brain.nii" in printed
+    assert "s01.hdr" in printed and "brain_1_.nii" in printed
     (section,) = sections(parse_study(config | {"results": tmp_path / "results"}))
     assert "within the given mask 1 cluster survives" in section.findings[0]
     assert "03 (61.2%) and 07 (42.9%)" in section.cautions[0]

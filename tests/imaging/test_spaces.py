@@ -105,6 +105,14 @@ def test_mni_regions_on_other_runs(dataset, region, space, message):
         check_run_spaces(unused, find_runs(unused), ["r"])
 
 
+@pytest.mark.parametrize("space", ["T1w", "T2w", "individual"])
+def test_individual_spaces_are_not_pooled(dataset, space):
+    dataset.add(space=space)
+    imaging = Imaging(**dataset.config(None, {"c": "cue"}, groups={"g": {"maps": "m/c"}}))
+    with pytest.raises(InputError, match="needs images in a standard space"):
+        check_run_spaces(imaging, find_runs(imaging), [])
+
+
 def test_a_notebooks_seed_must_be_in_the_runs_space(dataset):
     dataset.add(space="T1w")
     runs = lb.find_runs(dataset.root, "01", derivatives=dataset.derivatives)

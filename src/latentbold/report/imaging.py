@@ -3,16 +3,14 @@
 import pandas as pd
 
 from latentbold.config.study import Study
-from latentbold.errors import listing
 from latentbold.report import journal
 from latentbold.report.decoding import decoding_section
 from latentbold.report.ppi import ppi_section
+from latentbold.report.runs import first_level_section
 from latentbold.report.section import Section, grouped, imaging_of, result
 from latentbold.report.table import Table, numbers, p_values, proportions, yes_no
 from latentbold.report.wording import counted, decimals_for, fixed, joined, p_value, point, rounded
 
-HIGH_VIF = 10
-HIGH_MASK_LOSS = 0.1
 LOW_COVERAGE = 0.8
 MUCH_LACKING = 0.1
 NAMED_LACKING = 3
@@ -23,45 +21,10 @@ STATED_CLUSTERS, OTHER_CLUSTERS = 5, 15
 def sections(study: Study) -> list[Section]:
     """Read the stage's results under `study.results`; no section if the stage did not run."""
     imaging = imaging_of(study)
-    first = [_first_level(study)] if imaging.glms else []
+    first = [first_level_section(study)] if imaging.glms else []
     first += [decoding_section(study, name) for name in imaging.decoding]
     first += [ppi_section(study, name) for name in imaging.ppi]
     return first + [_group(study, name) for name in imaging.groups]
-
-
-def _first_level(study: Study) -> Section:
-    runs, regressors, contrasts = (result(study, f"imaging/{name}") for name in ("runs", "regressors", "contrasts"))
-    section = Section("First level", uses=[text for glm in imaging_of(study).glms.values() for text in glm.expressions])
-    used = runs[runs["left_out"].isna()]
-    section.notes.append(
-        f"{counted(len(used), 'run')} of {counted(used['subject'].nunique(), 'participant')} entered the models. "
-        "Each participant's design is in imaging/sub-*/sub-*_design.png."
-    )
-    section.cautions += [f"Left out because {why}: {who}." for why, who in grouped(runs, "left_out", "run")]
-    section.cautions += [f"{note} ({who})" for note, who in grouped(runs, "note", "run")]
-    contrasts = contrasts.merge(used.groupby("subject").size().rename("used").reset_index(), how="left")
-    for (glm, name), own in contrasts.groupby(["glm", "contrast"], sort=False):
-        for why, who in grouped(own, "left_out", "subject"):
-            section.cautions.append(f"{glm}/{name} has no map for {who}: {why}.")
-        if len(fewer := own[own["runs"].between(0, own["used"], inclusive="neither")]):
-            section.notes.append(f"{glm}/{name} rests on only some of the runs of {listing(fewer['subject'])}.")
-    for (glm, name), own in regressors[regressors["vif"] > HIGH_VIF].groupby(["glm", "regressor"], sort=False):
-        section.cautions.append(
-            f"In {glm}, {name} is collinear with other regressors for {listing(own['subject'].unique())} "
-            f"(variance inflation up to {own['vif'].max():.0f}), so its own estimate is imprecise."
-        )
-    missed = regressors[regressors["regressor"].str.endswith("_missed")]
-    for (glm, name), own in missed.groupby(["glm", "regressor"], sort=False):
-        section.notes.append(
-            f"In {glm}, {name} holds {own['events'].sum():g} trials of {listing(own['subject'].unique())}."
-        )
-    if len(contrasts):
-        loss = contrasts.groupby("subject", sort=False)["mask_loss"].max()
-        section.notes.append(f"Intersecting a participant's masks cost at most {loss.max():.1%} of their voxels.")
-        if len(high := loss[loss > HIGH_MASK_LOSS]):
-            section.cautions.append(f"Over {HIGH_MASK_LOSS:.0%} of the brain mask was lost for {listing(high.index)}.")
-    section.figures += ["design", "quality"]
-    return section
 
 
 def surviving_once(clusters: pd.DataFrame) -> pd.DataFrame:
