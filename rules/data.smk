@@ -23,8 +23,9 @@ if study.data.trials == Path("events"):
 with plain_errors():
     # Every file that is read: a source can be a folder or a pattern.
     TABLE_FILES = [path for source in SOURCES.values() for path in files_of(source)]
-    OWN_FILES = [path for name, path in SOURCES.items() if name in stand_ins or given.get(name) == Path("events")]
-    require_outside(study.results, [path for path in TABLE_FILES if path not in OWN_FILES])
+    # The tables that an earlier job writes: simulated ones, or the stacked events files.
+    MADE_HERE = [name for name in SOURCES if name in stand_ins or (name, given.get(name)) == ("trials", Path("events"))]
+    require_outside(study.results, set(TABLE_FILES) - {SOURCES[name] for name in MADE_HERE})
     # The prepared tables, for every stage's checks; None where there is nothing to check.
     TABLES = prepare(study.data, SOURCES | stand_ins, study.task) if SOURCES and CHECKING else None
     if TABLES and not study.simulate:
@@ -93,6 +94,7 @@ rule prepare_data:
             data=study.data,
             task=study.task.model_dump(include={"options", "offered", "reset"}),
             sources=SOURCES,
+            made_here=MADE_HERE,
             tables=DATA,
         ),
     log:

@@ -11,10 +11,10 @@ from latentbold.tables.prepare import prepare
 with Job(snakemake) as job:  # type: ignore[name-defined]
     data = job.get("data", Data)
     sources: dict[str, Path | pd.DataFrame] = dict(job.get("sources", dict[str, Path]))
-    if data.trials == Path("events"):
-        events = read_result_cells(job.settings["sources"]["trials"])
-        events.attrs = {"file": job.settings["sources"]["trials"], "separator": "\t", "bids": True}
-        sources["trials"] = events
+    for name in job.settings["made_here"]:
+        path = job.settings["sources"][name]
+        cells = sources[name] = read_result_cells(path)
+        cells.attrs = {"file": path, "bids": not job.simulated}
     tables = prepare(data, sources, job.get("task", Task))
     for name, path in zip(job.settings["tables"], job.output.tables, strict=True):
         write_data(tables.named()[name], path, job.simulated)

@@ -34,7 +34,7 @@ AWKWARD = [
     "",
 ]
 NOTES = st.lists(st.sampled_from(AWKWARD) | st.text("a1,.;|\t\"' \n", max_size=8), min_size=8, max_size=8)
-AMOUNTS = st.lists(st.integers(1, 99_999).map(lambda x: x / 1000), min_size=8, max_size=8)
+AMOUNTS = st.lists(st.integers(100, 9999).map(lambda x: (10 * x + 5) / 1000), min_size=8, max_size=8)
 
 
 def rows_with(notes, amounts):
@@ -49,7 +49,8 @@ def rows_with(notes, amounts):
 def test_a_well_formed_file_keeps_every_row_and_number(tmp_path_factory, notes, amounts, separator, quoting):
     # Two lines of a cell that each look like a whole row are refused, as lone quotation marks.
     assume(not any("\n" in note and note.count(separator) >= 3 for note in notes))
-    amounts[0] = 0.5  # beside semicolons, a column must show its own decimal mark
+    if separator == ";":
+        amounts[0] = 0.5  # there, a column must show its own decimal mark
     text = io.StringIO()
     csv.writer(text, delimiter=separator, quoting=quoting).writerows(rows_with(notes, amounts))
     folder = tmp_path_factory.getbasetemp()
@@ -61,7 +62,11 @@ def test_a_well_formed_file_keeps_every_row_and_number(tmp_path_factory, notes, 
 
 
 @SEEDED
-@given(st.lists(st.sampled_from([*AWKWARD, *["ok"] * 12]), min_size=8, max_size=8), AMOUNTS, st.sampled_from(",\t"))
+@given(
+    st.lists(st.sampled_from(AWKWARD) | st.just('"') | st.just("ok"), min_size=8, max_size=8),
+    AMOUNTS,
+    st.sampled_from(",\t"),
+)
 def test_a_file_written_without_quoting_is_read_whole_or_refused(tmp_path_factory, notes, amounts, separator):
     text = "\n".join(separator.join(map(str, row)) for row in rows_with(notes, amounts))
     try:

@@ -8,11 +8,13 @@ from saved_tables import grid, save, tables_of, trials_of
 
 from latentbold.config.data import Data
 from latentbold.config.models import Task
+from latentbold.config.study import parse_study
 from latentbold.errors import InputError
 from latentbold.expressions import evaluate, select
 from latentbold.links import with_participants
 from latentbold.models.responses import read_responses
-from latentbold.results import read_data, write_data
+from latentbold.report.data import sections
+from latentbold.results import read_data, write_data, write_result
 from latentbold.tables import read_table
 from latentbold.tables.columns import factor
 
@@ -138,6 +140,16 @@ def test_a_level_that_hardly_occurs_is_refused(tmp_path, levels, slip, rows):
         learner_by(trials_of(tmp_path, table))
 
 
+def test_a_misspelt_group_is_refused_but_a_small_one_is_not(tmp_path):
+    def groups(last):
+        people = pd.DataFrame({"subject": range(1, 8), "group": ["patient", "control"] * 3 + [last]})
+        return evaluate("group", tables_of(tmp_path, grid(7), people=people).participants)
+
+    assert groups("sibling").nunique() == 3
+    with pytest.raises(InputError, match="participant 7, column 'group': 'patinet' hardly occurs"):
+        groups("patinet")
+
+
 def test_by_on_amounts_is_refused_unless_they_are_declared_as_levels(tmp_path):
     table = grid(4, 48, cond=range(48), choice=[1, 2, 2], outcome=[0, 1])
     with pytest.raises(InputError, match="'cond' holds 48 different numbers"):
@@ -154,3 +166,16 @@ def test_undeclared_levels_are_sorted_as_in_a_dictionary():
 def test_yamls_own_words_are_codes():
     data = Data(levels={"hit": {True: "yes", False: "no"}}, missing={"choice": [None, []]})
     assert (data.levels, data.missing) == ({"hit": {"true": "yes", "false": "no"}}, {"choice": ["null", "[]"]})
+
+
+def test_the_report_does_not_call_a_shorter_session_missed(tmp_path):
+    table = grid(3, 6, choice=[1, 2, 1, 2, 1, ""]).query("subject < 3 or trial < 4")
+    (tmp_path / "data").mkdir()
+    tables = tables_of(tmp_path, table)
+    write_data(tables.trials, tmp_path / "data/trials.tsv")
+    write_result(tables.unmatched, tmp_path / "data/unmatched.tsv")
+    (section,) = sections(parse_study({"results": tmp_path, "data": {"trials": "trials.csv"}}))
+    assert section.findings == [
+        "3 participants answered 13 trials. There is no response in 2 further trials. "
+        "The fullest record has 6 trials; that of 1 participant is shorter, by 3 trials in all."
+    ]

@@ -57,11 +57,12 @@ class Reading(Settings):
     def _levels_as_typed(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        levels = {}
+        levels = dict(given)
         for name, codes in given.items():
-            pairs = zip(codes, codes, strict=True) if isinstance(codes, list) else None
-            pairs = codes.items() if isinstance(codes, dict) else pairs
-            levels[name] = codes if pairs is None else {as_typed(code): as_typed(level) for code, level in pairs}
+            if isinstance(codes, list):
+                levels[name] = {as_typed(level): as_typed(level) for level in codes}
+            elif isinstance(codes, dict):
+                levels[name] = {as_typed(code): as_typed(level) for code, level in codes.items()}
         return levels
 
     @field_validator("missing", mode="before")

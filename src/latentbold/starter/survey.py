@@ -8,7 +8,8 @@ import pandas as pd
 
 from latentbold.config.scans import Scans
 from latentbold.errors import InputError, listing, unknown
-from latentbold.imaging.bids import IMAGE_EXTENSIONS, Layout, read_event_cells
+from latentbold.imaging.bids import read_event_cells
+from latentbold.imaging.layout import IMAGE_EXTENSIONS, Layout
 from latentbold.imaging.names import bids_label
 from latentbold.tables.columns import BLANKS, SOURCE, factor, fold, spelt_as, tally
 from latentbold.tables.files import files_of, is_collection, names_as_ids, read_files, with_fields

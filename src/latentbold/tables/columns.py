@@ -91,7 +91,9 @@ def column(table: pd.DataFrame, name: str, where: str = "") -> pd.Series:
 
 def column_notes(joined: pd.DataFrame, tables: Iterable[pd.DataFrame]) -> dict[str, Any]:
     """What `typed` noted about a joined table's columns, each in the first of `tables` that has it."""
-    doubts, logical, seen = {}, [], set()
+    doubts: dict[str, str] = {}
+    logical: list[str] = []
+    seen: set[str] = set()
     for table in tables:
         own = [name for name in table if name in joined and name not in seen]
         doubts |= {name: doubt for name, doubt in table.attrs.get("doubts", {}).items() if name in own}
@@ -114,7 +116,9 @@ def label_of(value: object) -> str:
 def tally(values: pd.Series) -> str:
     """A column's values with their counts, for a message."""
     counts = values.value_counts()
-    return listing(f"{label_of(x)[:40]} ({n} row{'' if n == 1 else 's'})" for x, n in counts[counts > 0].items())
+    counts = counts[counts > 0]
+    labels = [" ".join(label_of(value)[:40].split()) for value in counts.index]
+    return listing(f"{label} ({n} row{'' if n == 1 else 's'})" for label, n in zip(labels, counts, strict=True))
 
 
 def levels_line(name: str, values: pd.Series) -> str:

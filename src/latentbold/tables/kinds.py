@@ -47,7 +47,9 @@ def typed(cells: pd.DataFrame, text: Collection[str] = (), decimal: str | None =
             columns[name] = _spread(values, valued, codes, object)
             doubts[name] = Doubt.DECIMAL.value
         else:
-            columns[name] = _spread(_respelt(values), valued, codes, object)
+            # One run's events cannot show whether R and r are one level, so its first-level model decides.
+            spelt = values if cells.attrs.get("partial") else _respelt(values)
+            columns[name] = _spread(spelt, valued, codes, object)
             if not bids and LEVEL_OR_BLANK & (set(lowered) - blanks):
                 doubts[name] = Doubt.BLANK.value
     table = pd.DataFrame({name: pd.Series(x, cells.index, dtype=x.dtype) for name, x in columns.items()}, cells.index)

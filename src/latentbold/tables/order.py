@@ -121,7 +121,7 @@ class _Order:
         if not len(repeats):
             return
         same = np.flatnonzero(groups == groups[repeats[0]])
-        first, files = trials.iloc[same[0]], dict.fromkeys(file_of(trials, row) for row in same)
+        first, files = trials.iloc[same[0]], dict.fromkeys(file_of(trials, row) for row in same.tolist())
         place = ", ".join(f"{name} {first[name]}" for name in names)
         raise InputError(
             f"{listing(files, 4)}, rows {listing(trials['row'].iloc[same], 4)}: participant {first['subject']} has "

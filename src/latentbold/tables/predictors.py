@@ -1,5 +1,8 @@
 """A column that sorts trials or people into conditions, in which a slip must not pass for a level."""
 
+from difflib import get_close_matches
+
+import numpy as np
 import pandas as pd
 
 from latentbold.errors import InputError
@@ -50,22 +53,23 @@ def conditions(table: pd.DataFrame, name: str, where: str = "") -> pd.Series:
 
 
 def _require_common(table: pd.DataFrame, name: str) -> None:
-    """Refuse a level that hardly occurs, in a column that changes from trial to trial."""
+    """Refuse a level that hardly occurs."""
     if "subject" not in table:
         return
     values = table[name]
     by_level = table["subject"].groupby(values, observed=True)
     rows, people = by_level.size(), by_level.nunique()
     everyone = table["subject"][values.notna()].nunique()
-    if everyone < 2 or len(table) < 4 * everyone:
-        return
-    rare = rows == 1
+    of_trials = everyone > 1 and len(table) >= 4 * everyone
+    rare = (rows == 1) & of_trials
     if not _declared(values):
-        rare |= (rows < everyone / 2) & (rows < RARE * rows.max()) & (rows < len(table) / everyone / 2)
-        # Where most people have several levels, one person's own level is a misspelling of another.
-        if everyone >= 4 and (people > everyone / 2).sum() >= 2:
-            rare |= people == 1
+        half_a_record = len(table) / max(everyone, 1) / 2
+        rare |= (rows < min(everyone / 2, RARE * rows.max(), half_a_record)) & of_trials
+        # One person's own level is a slip if most people share several others, or if it is nearly a common one.
+        common = [level for level in people.index[people >= 3] if isinstance(level, str)]
+        nearly = [bool(get_close_matches(str(level), common, cutoff=0.8)) for level in people.index]
+        rare |= (people == 1) & (np.array(nearly, bool) | (everyone >= 4 and (people > everyone / 2).sum() >= 2))
     if rare.any():
         remedy = "" if _declared(values) else f", or confirm the levels with {levels_line(name, values)}"
-        problem = f"hardly occurs: the column holds {tally(values)}. Correct it, leave it out with `rows`{remedy}."
+        problem = f"hardly occurs: the column holds {tally(values)}. Correct it, leave it out{remedy}."
         raise bad_cell(table, name, values.isin(rare.index[rare]), problem)

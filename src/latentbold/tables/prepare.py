@@ -159,8 +159,8 @@ def _recoded(cells: pd.DataFrame, reading: Reading, task: Task) -> pd.DataFrame:
     text = ["subject", SOURCE, *reading.levels]
     # Among choices, a word such as NA is no response unless it is declared as an option.
     options = set(map(fold, task.options or ()))
-    for name in (lookup(name, cells.columns) for name in ("choice", *task.offered)):
-        if name and name not in reading.levels:
+    for name in filter(None, (lookup(name, cells.columns) for name in ("choice", *task.offered))):
+        if name not in reading.levels:
             cells[name] = cells[name].mask(spelt_as(cells[name], BLANKS - options))
             text += [name] if BLANKS & options else []
     table = typed(cells, text, reading.decimal)
