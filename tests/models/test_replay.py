@@ -99,6 +99,9 @@ def test_columns_that_were_set_beforehand_pass_however_well_they_predict_choices
 def test_built_in_models_are_refused_for_such_a_factor_amount_or_pattern_of_blanks():
     table = gambles()
     assert "'feedback'" in why_not(table, {"model": "rescorla_wagner", "by": {"alpha": "feedback"}})
+    # Which option is correct differs between participants, so accuracy is unrelated to the choice over all of them.
+    table["accuracy"] = table["choice"] ^ (table["subject"] < "s4")
+    assert "'accuracy'" in why_not(table, {"model": "rescorla_wagner", "by": {"alpha": "accuracy"}})
     adaptive = table.assign(dictator=table["offer"], recipient=2, choice=table["choice"].map({0: "0", 1: "staircase"}))
     assert "'staircase'" in why_not(adaptive, "vicarious", {"options": [0, "staircase"], "endowment": 6, "impact": 2})
     assert "write 0" in why_not(table.assign(outcome=table["outcome"].where(table["choice"] == 1)), "rescorla_wagner")

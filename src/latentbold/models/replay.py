@@ -16,8 +16,9 @@ from scipy import special
 from latentbold import expressions
 from latentbold.config.models import Task
 from latentbold.errors import InputError
+from latentbold.models.history import distinct
 from latentbold.models.layout import OPTION
-from latentbold.models.problem import Problem
+from latentbold.models.problem import Problem, Trials
 from latentbold.models.responses import response_column
 from latentbold.models.schedule import chances
 from latentbold.tables.columns import column, find_column, fold, lookup
@@ -26,7 +27,7 @@ from latentbold.tables.prepare import ORDER
 OF_THE_PAST = {"prev", "previous", "last", "lag", "lagged", "stay", "stayed", "repeated", "chosen", "unchosen"}
 """Words that mark a column's name."""
 LAGS, MOST_LEVELS, MOST_TRIALS = 3, 20, 10_000
-TELLING_SHARE, WHOLE_SHARE, CHANCE = 0.1, 0.99, 1e-6
+SLIGHT_SHARE, TELLING_SHARE, WHOLE_SHARE, CHANCE = 0.02, 0.1, 0.99, 1e-6
 """Shares of a column's variance that responses explain, and the p value below which such a share counts."""
 
 
@@ -66,7 +67,10 @@ def obstacle(problem: Problem, known: Mapping[str, bool], *, recorded: bool = Tr
 
     Responses that were not `recorded` are placeholders, and say nothing about the other columns.
     """
-    for given in _inputs(problem):
+    inputs = list(dict.fromkeys(_inputs(problem)))
+    for given in inputs:
+        if given.use != Use.BEFORE and Input(given.name, Use.BEFORE) in inputs:
+            continue  # judged once, as something that the participant knew
         if known.get(fold(given.name)):
             return _explanation(problem, given, "follows from the responses")
         if fold(given.name) not in known and (reason := _suspicion(problem, given, recorded)):
@@ -174,13 +178,26 @@ def _predictability(problem: Problem, given: Input) -> str | None:
     baseline = np.hstack([np.ones((len(table), 1)), own_past, on_offer])
     answered = trials.answered
 
-    if _explained(target[answered], baseline[answered], earlier(events)[answered]) > TELLING_SHARE:
+    if _explained(target[answered], baseline[answered], earlier(events)[answered]) > SLIGHT_SHARE:
         return "earlier responses or outcomes predict it"
     # What is known beforehand guides the response, and so goes with it. Only a copy of the response stands out.
     limit = TELLING_SHARE if given.use == Use.LEVEL else WHOLE_SHARE
-    if not is_offer and _explained(target[answered], baseline[answered], events[answered]) > limit:
+    share = max(_explained(target[answered], baseline[answered], events[answered]), _recoded(target, trials))
+    if share > limit and not is_offer:
         return "the same trial's response or outcome predicts it"
     return None
+
+
+def _recoded(target: np.ndarray, trials: Trials) -> float:
+    """How far the column is the choice under a code that differs between stretches of learning, as accuracy is."""
+    values, own = pd.DataFrame(target[trials.answered]), trials[trials.answered]
+    stretches = [own.sequence, distinct(own.offered)[1]]
+
+    def unexplained(keys: list[np.ndarray]) -> tuple[np.ndarray, int]:
+        cells = values.groupby(keys)
+        return ((values - cells.transform("mean")) ** 2).sum().to_numpy(), cells.ngroups
+
+    return _share(values.to_numpy(), unexplained(stretches), unexplained([*stretches, own.choice]))
 
 
 def _events(problem: Problem, table: pd.DataFrame, choice: np.ndarray) -> np.ndarray:
@@ -213,11 +230,16 @@ def _explained(target: np.ndarray, baseline: np.ndarray, further: np.ndarray) ->
         weights, _, rank, _ = np.linalg.lstsq(scaled, target, rcond=1e-9)
         return ((target - scaled @ weights) ** 2).sum(axis=0), int(rank)
 
-    before, small_rank = unexplained(baseline)
-    after, large_rank = unexplained(np.hstack([baseline, further]))
+    return _share(target, unexplained(baseline), unexplained(np.hstack([baseline, further])))
+
+
+def _share(target: np.ndarray, small: tuple[np.ndarray, int], large: tuple[np.ndarray, int]) -> float:
+    """The adjusted partial R² of two nested fits, from their squared residuals and ranks; zero if it may be chance."""
+    (before, small_rank), (after, large_rank) = small, large
     varies = before > 1e-9 * (target**2).sum(axis=0)
     if not varies.any() or not small_rank < large_rank < len(target):
         return 0
     left = min(1, (after[varies] / before[varies]).min())
     p = special.betainc((len(target) - large_rank) / 2, (large_rank - small_rank) / 2, left)
-    return 1 - left if p < CHANCE else 0
+    adjusted = 1 - left * (len(target) - small_rank) / (len(target) - large_rank)
+    return adjusted if p < CHANCE else 0
