@@ -97,12 +97,9 @@ def _timing(run: Run, header: Mapping, scans: Scans, volumes: int, notes: list[s
 
 def _read_events(source: Source) -> pd.DataFrame:
     if isinstance(source, InMemory):
-        events = source.content.copy()
-    else:
-        require_content(source, "events file")
-        events = read_table(source, bids=True)
-    events.attrs["partial"] = True  # one run may lack a condition
-    return events
+        return source.content
+    require_content(source, "events file")
+    return read_table(source, bids=True)
 
 
 def _without_events(events: pd.DataFrame) -> str | None:

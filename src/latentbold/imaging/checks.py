@@ -233,16 +233,14 @@ def check_scans(imaging: Imaging, participants: Sequence[Participant]) -> None:
 def _require_known_values(imaging: Imaging, participants: Sequence[Participant], trials: pd.DataFrame | None) -> None:
     """One run may lack a value that `rows` compares with. If all runs do, it is misspelt."""
     tables = [own.events for participant in participants for own in participant.acquisitions]
+    tables += [] if trials is None else [trials]
     for model, glm in imaging.glms.items():
         for name, event in glm.events.items():
-            used = expressions.names(event.rows) if event.rows else []
-            if (
-                not event.rows
-                or not used
-                or (trials is not None and any(lookup(x, trials) for x in used if x != "trial_type"))
-            ):
+            if not event.rows or not (used := expressions.names(event.rows)):
                 continue
-            if having := [table[used] for table in tables if set(used) <= set(table.columns)]:
+            having = [table[used] for table in tables if set(used) <= set(table.columns)]
+            # Where the events and the trial table each supply some of the columns, no table holds all values.
+            if having and len(having) == sum(any(lookup(x, table) for x in used) for table in tables):
                 everyone = pd.concat(having, ignore_index=True).drop_duplicates()
                 everyone.attrs = {"file": "the events files"}
                 expressions.select(event.rows, everyone, f"imaging.glms.{model}.events.{name}.rows")

@@ -122,7 +122,7 @@ class _Runs:
 
     def __init__(self, runs: Sequence[RunEvents], trials: Trials | None) -> None:
         table = pd.concat([run.table for run in runs], ignore_index=len(runs) > 1)
-        table.attrs = runs[0].table.attrs
+        table.attrs = runs[0].table.attrs | {"partial": True}  # these runs may lack a condition that others have
         self.runs, self.trials = runs, trials
         self.stack = Stack(table, np.repeat(np.arange(len(runs)), [len(run.table) for run in runs]))
         self.shifts = np.array([run.shift for run in runs])
