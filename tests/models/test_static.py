@@ -152,7 +152,7 @@ def test_simulated_choices_have_the_models_probabilities():
         ({}, {"groups": "context"}, {}, "differs from this participant's first row"),
         ({}, {}, {"endowment": None}, "task.endowment"),
         ({"choice": 999}, {}, {}, "row 7, column 'choice': '999' is none of the options"),
-        ({"choice": -1}, {}, {"options": None}, "row 7, column 'choice': '-1' may be an option or a code"),
+        ({"choice": -1}, {}, {"options": None}, "row 7, column 'choice': '-1' may be an option, a typo"),
         ({"dictator": np.nan}, {}, {}, "row 7, column 'dictator': a blank"),
         ({"context": np.nan}, {}, {}, "row 7, column 'context'"),
     ],

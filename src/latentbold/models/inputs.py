@@ -7,7 +7,7 @@ import pandas as pd
 from latentbold.models.card import read_card
 from latentbold.models.problem import Candidate
 from latentbold.tables.columns import fold
-from latentbold.tables.prepare import ORDER
+from latentbold.tables.names import ORDER
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from latentbold.models.card import Card, read_card
 from latentbold.models.layout import OPTION, Layout, lay_out
 from latentbold.models.responses import outcome_range, read_responses, response_column
 from latentbold.tables.columns import bad_cell, column, fold, lookup, numbers
-from latentbold.tables.prepare import ORDER
+from latentbold.tables.names import ORDER
 
 MAX_TRIALS, MAX_OFFERS = 3_000_000, 30_000_000
 """Of trials, and of trials times options."""

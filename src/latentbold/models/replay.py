@@ -22,7 +22,7 @@ from latentbold.models.problem import Problem, Trials
 from latentbold.models.responses import response_column
 from latentbold.models.schedule import chances
 from latentbold.tables.columns import column, find_column, fold, lookup
-from latentbold.tables.prepare import ORDER
+from latentbold.tables.names import ORDER
 
 OF_THE_PAST = {"prev", "previous", "last", "lag", "lagged", "stay", "stayed", "repeated", "chosen", "unchosen"}
 """Words that mark a column's name."""

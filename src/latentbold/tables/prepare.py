@@ -26,7 +26,6 @@ from latentbold.tables.files import files_of, is_collection, names_as_ids, read_
 from latentbold.tables.identity import require_participants
 from latentbold.tables.ids import id_key, keyed, match_ids, sorted_ids
 from latentbold.tables.kinds import typed
-from latentbold.tables.names import ORDER as ORDER
 from latentbold.tables.names import renamed, require_declared, require_in_all
 from latentbold.tables.options import no_response_words
 from latentbold.tables.order import ordered
