@@ -174,6 +174,11 @@ def test_tables_from_r_with_spaces_or_with_repeated_names(tmp_path, text):
     assert table[["subject", "kind", "rt"]].fillna(-1).to_numpy().tolist() == [["7", "no go", 0.5], ["7", "go", -1]]
 
 
+def test_spaces_in_a_title_and_in_every_row_are_no_separators(tmp_path):
+    table = trials_of(tmp_path, "My study\nsubject,start time\n1,May 2\n2,May 3\n")
+    assert table["start time"].tolist() == ["May 2", "May 3"]
+
+
 def test_a_row_that_lacks_a_cell_between_spaces_is_refused(tmp_path):
     with pytest.raises(InputError, match="row 3 has 2 cells, not 3"):
         trials_of(tmp_path, "subject choice rt\n1 2 5\n1 6\n1 1 7\n1 1 8\n")

@@ -67,7 +67,7 @@ class Trials:
     no_response: list[object] = field(default_factory=list)
     """Words among the choices, such as timeout."""
     choices: str = ""
-    """Every value of the choices, with its count."""
+    """Each option, with its count."""
     options_unclear: bool = False
     """One of the options may be a code or a typo, which only the user can tell."""
     unnumbered: bool = False
@@ -118,9 +118,10 @@ def _typed(cells: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
 
 def _survey_choices(found: Trials, cells: pd.Series) -> None:
     cells = cells.mask(spelt_as(cells, BLANKS))
-    found.choices, found.no_response = tally(cells), no_response_words(cells)
+    found.no_response = no_response_words(cells)
     choices = typed(cells.mask(cells.isin(found.no_response)).to_frame("choice"))["choice"]
     if 2 <= choices.nunique() <= MOST_OPTIONS:
+        found.choices = tally(choices)
         found.options, found.options_unclear = _values(choices), bool(not_options(choices))
 
 

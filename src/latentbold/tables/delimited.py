@@ -31,9 +31,10 @@ def split_rows(text: str, path: Path) -> tuple[Rows, str]:
         for row in reader:
             rows.append(row)
             ends.append(reader.line_num)
-    except csv.Error as error:
+    except csv.Error:
         raise InputError(
-            f"{path}, line {ends[-1] + 1}: {error}. Look for a quotation mark that is not closed."
+            f"{path}, line {ends[-1] + 1}: a cell starts with a quotation mark but does not end with one. "
+            "Delete the mark, or save the table from a spreadsheet program."
         ) from None
     if '"' in text:
         _require_paired_quotes(rows, lines, ends, separator, path)
@@ -58,11 +59,18 @@ def _fit(text: str, separator: str) -> tuple[float, float]:
     return len(split[header:]) / len(widths), split.count(usual) / len(widths)
 
 
+def _splits_a_header(text: str, separator: str) -> bool:
+    """Whether the first row that this separator splits is the file's first, or holds names and not halves of values."""
+    rows = filter(None, csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+    position, row = next((position, row) for position, row in enumerate(rows) if len(row) > 1)
+    return position == 0 or not any('"' in cell or cell[:1].isdigit() for cell in row[1:])
+
+
 def _separator(text: str) -> str:
     fits = {separator: _fit(text, separator) for separator in SEPARATORS}
     best = max(fits, key=fits.__getitem__)
     first_line = text.lstrip().partition("\n")[0].strip()
-    if " " not in first_line or (fits[best][0] and best in first_line and fits[best][0] >= 0.5):
+    if " " not in first_line or (fits[best][0] >= 0.5 and _splits_a_header(text, best)):
         return best
     # Spaces also stand within titles and cells, so they must do better than every other separator.
     spaced = _widths("\n".join(line.strip() for line in text.split("\n", SAMPLE)[:SAMPLE]), " ")

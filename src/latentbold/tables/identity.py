@@ -24,7 +24,7 @@ def require_participants(table: pd.DataFrame, known: Collection[str] = ()) -> No
     no_ids, summaries = [], []
     for label, count in rows.items():
         word = fold(label)
-        if id_key(label) in known:
+        if id_key(label) in known or (label in numbered and count >= usual / 2):
             continue
         if word in BLANKS:
             # NA with as many trials as anyone else is one person, whether these are initials or a lost ID.

@@ -62,7 +62,7 @@ class _Order:
         self.codes = {name: pd.factorize(trials[name])[0] for name in (*keys, *self.reset)}
         ranks = {label: rank for rank, label in enumerate(sorted_ids(trials["subject"].unique()))}
         self.subject = trials["subject"].map(ranks).to_numpy(int)
-        self.files = pd.factorize(trials[SOURCE])[0] if SOURCE in trials else np.zeros(len(trials), int)
+        self.files = pd.factorize(trials[SOURCE])[0] if "folder" in trials.attrs else np.zeros(len(trials), int)
         self.sequence = self.groups([self.codes[name] for name in self.reset])
 
     def groups(self, columns: Sequence[np.ndarray]) -> np.ndarray:
