@@ -87,7 +87,7 @@ def test_what_fmriprep_did_not_finish_is_named(dataset):
     touch(dataset.root, "sub-01_task-x_run-6_bold (1).nii.gz")
     touch(dataset.derivatives, "sub-01_task-x_run-5_space-fsLR_bold.dtseries.nii", "sub-02_task-x_bold.nii.gz")
     (dataset.root / "sub-03").mkdir()
-    unfinished = "imaging.derivatives has no preprocessed image of it"
+    unfinished = "it has no preprocessed image"
     assert search(dataset, select={"task": "x"}) == (
         [FIRST],
         {

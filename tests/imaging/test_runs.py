@@ -60,7 +60,7 @@ def test_who_has_no_runs_is_named(dataset):
     shutil.rmtree(dataset.derivatives / "sub-02")
     found = find_runs(Imaging(**dataset.config()), exclude=["3"])
     assert list(found.runs) == ["01"]
-    assert found.left_out == [("02", "sub-02_task-x", "imaging.derivatives has no preprocessed image of it")]
+    assert found.left_out == [("02", "sub-02_task-x", "it has no preprocessed image")]
 
 
 def test_start_time_samples_the_response_later(dataset):

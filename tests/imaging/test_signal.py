@@ -163,5 +163,5 @@ def test_the_methods_and_the_report_count_what_happened(dataset, tmp_path):
     assert "We left out 1 run of 1 participant" in methods and "1 participant had no run" in methods
     assert "We left out 2 events because they start after the scan's end." in methods
     assert "kept in its own units" in methods and "global" not in methods and "not yet steady" not in methods
-    assert "no preprocessed image of it: sub-02_task-x_run-1." in cautions and "no selected run: sub-03." in cautions
+    assert "no preprocessed image: sub-02_task-x_run-1." in cautions and "no selected run: sub-03." in cautions
     assert "m leaves out 2 events" in cautions and "the scans' own units" in cautions

@@ -40,7 +40,9 @@ SOUND = {
     "recovery/parameters": RECOVERED,
     "recovery/differences": dict.fromkeys(RECOVERED, ()),
     "imaging/runs": {"subject": "01", "run": ["run-1", "run-2"], "volumes": 200, "tr": 2, "sampled_at": 1}
-    | {"left_out": None, "note": None},
+    | {"left_out": None, "note": None, "unit": "% signal", "unsteady": 0, "brain_mask": True},
+    "imaging/events": {"subject": "01", "glm": "m", "run": ["run-1"], "event": "cue", "events": 20}
+    | dict.fromkeys(("missed", "left_out", "note")),
     "preprocessed/runs": {"subject": ["01", "02"], "run": "run-1", "slice_timing": [True, False], "coverage": 1},
     "preprocessed/registration": {
         "subject": ["01", "02"],

@@ -64,7 +64,7 @@ def _why_unused(versions: list[File], select: Selection, preprocessed: bool) -> 
     if not images and any(file.extension.endswith((".nii", ".gii")) for file in versions):
         return "it exists only as CIFTI or GIFTI"
     if not images:
-        return "imaging.derivatives has no preprocessed image of it" if preprocessed else "it has no BOLD image"
+        return "it has no preprocessed image" if preprocessed else "it has no BOLD image"
     for key, labels in select.items():
         images = [file for file in images if file.is_among({key: labels})]
         if not images:

@@ -94,15 +94,13 @@ def _mask(imaging: Imaging, used: pd.DataFrame) -> str:
     return f"A voxel had to {joined(needs)}."
 
 
-def _runs_left_out(runs: pd.DataFrame) -> str:
-    lost = runs[runs["left_out"].notna()]
-    named, nameless = lost[lost["run"].notna()], lost[lost["run"].isna()]
-    reasons = [f"{len(own)} because {why}" for why, own in named.groupby(_kind_of(named["left_out"]), sort=False)]
+def _reasons(lost: pd.DataFrame) -> str:
+    kinds = lost.groupby(_kind_of(lost["left_out"]), sort=False).size()
     return sentences(
-        len(named)
-        and f"We left out {counted(len(named), 'run')} of {counted(named['subject'].nunique(), 'participant')} "
-        f"({'; '.join(reasons)}).",
-        len(nameless) and f"{counted(len(nameless), 'participant')} had no run to analyse.",
+        *(
+            f"{counted(count, 'run')} {'was left out' if count == 1 else 'were left out, each'} because {why}."
+            for why, count in kinds.items()
+        )
     )
 
 
@@ -158,7 +156,9 @@ def first_level(study: Study) -> Iterator[str]:
     if not imaging.glms:
         return
     runs, events = result(study, "imaging/runs"), first_level_table(study, "events")
-    used = runs[runs["left_out"].isna()]
+    # A row without a run stands for a participant of whom none is known.
+    known, absent = runs[runs["run"].notna()], runs["run"].isna().sum()
+    used, lost = known[known["left_out"].isna()], known[known["left_out"].notna()]
     scaled = "kept in its own units, since it varied around zero" if (used["unit"] == AS_STORED).any() else ""
     limits = [
         MOTION_LIMITS[key].format(most) for key, most in imaging.motion_limit.model_dump(exclude_none=True).items()
@@ -166,12 +166,15 @@ def first_level(study: Study) -> Iterator[str]:
     smoothed = f"smoothed with a Gaussian kernel of {imaging.smoothing:g} mm FWHM"
     yield sentences(
         limits and f"A run was left out if it had {' or '.join(limits)}.",
-        _runs_left_out(runs),
+        len(lost)
+        and f"We left out {counted(len(lost), 'run')} of {counted(lost['subject'].nunique(), 'participant')}.",
         f"We modelled {counted(len(used), 'run')} of {counted(used['subject'].nunique(), 'participant')} "
         f"({span(used['volumes'])} volumes each; repetition time {span(used['tr'])} s)"
         + (
             f", without the first {counted(imaging.dummy_volumes, 'volume')} of each." if imaging.dummy_volumes else "."
         ),
+        _reasons(lost),
+        absent and f"{counted(absent, 'participant')} had no run to analyse.",
         "The general linear model follows the conventions of SPM12, in an independent implementation.",
         f"Each run was {smoothed if imaging.smoothing else 'used without further smoothing'}, "
         f"{scaled or 'scaled to a global mean of 100'}, and "
