@@ -131,6 +131,7 @@ def test_exclusions_and_circular_regions_open_the_report(tiny, tmp_path):
         row = {
             "region": "own",
             "voxels": 9,
+            "n": 9,
             "coverage": 1,
             "effect": 2,
             "t": None,
