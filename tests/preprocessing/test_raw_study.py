@@ -15,7 +15,7 @@ from latentbold.config.scans import Scans
 from latentbold.config.study import parse_study
 from latentbold.errors import InputError
 from latentbold.imaging.bids import read_json
-from latentbold.imaging.confounds import MOTION, framewise_displacement
+from latentbold.imaging.confounds import MOTION, framewise_displacement, read_confounds, select_confounds
 from latentbold.imaging.images import read_volume
 from latentbold.preprocessing.inputs import check_scans, check_settings, find_raw_runs, find_t1
 from latentbold.preprocessing.native import find_transform, normalize_map
@@ -72,7 +72,7 @@ def test_a_failed_registration_stops_that_participant_alone(study, workflow):
     printed = workflow(results.parent, {"imaging": imaging | {"smoothing": 6}, "data": {"exclude": ["02"]}})
     assert "rule preprocess:" not in printed
     assert "Normalised from the EPI, without a T1: 01" in (results / "report.html").read_text()
-    config = {"imaging": imaging | {"preprocessing": {"voxel_size": 4, "accept": 2}}}
+    config = {"imaging": imaging | {"smoothing": 6, "preprocessing": {"voxel_size": 4, "accept": 2}}}
     assert workflow(results.parent, config, "results/preprocessed/runs.tsv").count("rule preprocess:") == 1
     assert "accepted in the config: 02" in sections(parse_study(config | {"results": results}))[0].cautions[0]
     assert len(list(results.glob("preprocessed/sub-02/ses-a/func/*_bold.nii.gz"))) == 2
@@ -104,6 +104,10 @@ def test_confounds_and_sidecar(study, bids):
     true = pd.DataFrame([rigid_parameters(pose @ reference, center) for pose in poses], columns=MOTION)
     assert (np.sqrt(((table[MOTION] - true) ** 2).mean()) < np.repeat([0.15, np.radians(0.15)], 3)).all()
     assert_allclose(table.framewise_displacement.mean(), np.nanmean(framewise_displacement(true)), rtol=0.2)
+    own = read_confounds(Path(f"{stem}_desc-confounds_timeseries.tsv"), ["compcor"])
+    assert (
+        list(select_confounds(own, ["compcor"], Scans(), 0).filter(like="comp")) == list(table.filter(like="comp"))[:6]
+    )
     assert table.csf.mean() > table.global_signal.mean() > table.white_matter.mean()
     assert read_json(Path(f"{stem}_space-{SPACE}_desc-preproc_bold.json"))["StartTime"] == 1.45
 

@@ -1,4 +1,4 @@
-"""A participant's raw scans, and all that can be checked of them without reading a voxel."""
+"""A participant's raw scans, and all that can be checked of them before any job starts."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
