@@ -41,8 +41,13 @@ cat(median(times), chisq)
 
 def compare(label: str, formula: str, table: pd.DataFrame, repeats: int) -> float:
     """Median CPU seconds from a table in memory to the results; neither side's start-up is counted."""
+
+    def analysis() -> dict[str, pd.DataFrame]:
+        """In lme4's coding, so that both sides test the same hypotheses."""
+        return analyse(build_design(parse_formula(formula), table, coding="treatment"))
+
     with threadpool_limits(1):
-        runs = [cpu_seconds(lambda: analyse(build_design(parse_formula(formula), table))) for _ in range(repeats)]
+        runs = [cpu_seconds(analysis) for _ in range(repeats)]
     tables, ours = runs[0][0], float(np.median([seconds for _, seconds in runs]))
     pixi = os.environ.get("PIXI_EXE", "pixi")
     manifest = os.environ.get("PIXI_PROJECT_MANIFEST", ROOT / "pyproject.toml")
