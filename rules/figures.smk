@@ -40,7 +40,7 @@ def design_of_subject(subject, model):
 def unit_of(maps):
     """The axis label for the means of a group test's maps."""
     source = None if is_pattern(maps[0]) else maps[0].split("/")[0]
-    unit = "Contrast (% signal)" if source in IMAGES.glms else "Value (the maps' units)"
+    unit = f"Contrast ({effect_unit()})" if source in IMAGES.glms else "Value (the maps' units)"
     unit = "Decoding score" if source in IMAGES.decoding else "Change in coupling (β)" if source in IMAGES.ppi else unit
     return f"{unit}, difference" if len(maps) > 1 else unit
 

@@ -28,10 +28,28 @@ def mixed_inputs(wildcards):
     return {"rows": row_tables(model.table, texts), "participants": participant_tables(texts)}
 
 
+rule select_mixed_columns:
+    """Gather what a formula reads, so that a change in any other column refits nothing."""
+    input:
+        unpack(mixed_inputs),
+    output:
+        table=RESULTS / "data/mixed/{name}.tsv",
+        sidecar=RESULTS / "data/mixed/{name}.json",
+    params:
+        settings=lambda w: settings("select_mixed_columns", expressions=study.mixed_models[w.name].expressions()),
+    log:
+        RESULTS / "logs/select_mixed_columns/{name}.log",
+    localrule: True
+    conda:
+        "../envs/tables.yaml"
+    script:
+        "../scripts/select_mixed_columns.py"
+
+
 rule fit_mixed_model:
     """Fit a mixed model, and test each fixed term."""
     input:
-        unpack(mixed_inputs),
+        table=rules.select_mixed_columns.output.table,
     output:
         **{table: RESULTS / f"mixed/{{name}}/{table}.tsv" for table in MIXED_TABLES},
     params:

@@ -100,6 +100,9 @@ if study.published:
 
 PAGE_TEMPLATES = [PACKAGE / "report" / name for name in ("page.html", "page.css", "viewer.js")]
 PAGE_TEMPLATES += sorted(WORKFLOW.glob("rules/captions/*.rst"))
+# The methods name the program that preprocessed the scans.
+_derivatives = None if study.simulate or IMAGES.preprocessing else IMAGES.derivatives
+DESCRIPTIONS = [_derivatives / "dataset_description.json"] if isinstance(_derivatives, Path) else []
 
 
 rule report:
@@ -107,6 +110,7 @@ rule report:
     input:
         BEHAVIOR + IMAGING + FIGURES,
         provenance=rules.provenance.output[0],
+        makers=[literal(path) for path in DESCRIPTIONS if path.is_file()],
     output:
         page=RESULTS / "report.html",
         methods=RESULTS / "methods.md",

@@ -1,11 +1,11 @@
 from latentbold.config.mixed import MixedModel
 from latentbold.jobs import Job
-from latentbold.links import read_linked, with_participants
 from latentbold.mixed.analysis import analyse
 from latentbold.mixed.data import design_of
+from latentbold.results import read_data
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
-    table = with_participants(read_linked(job.input.rows), read_linked(job.input.participants))
+    table = read_data(job.input.table)
     model = job.get("model", MixedModel)
     design = design_of(model, table, job.get("options", int))
     # The seed follows the formula, so that renaming a model changes no p value.

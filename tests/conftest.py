@@ -26,7 +26,8 @@ def workflow():
 
     def run(folder, config, *arguments, fails=False):
         (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-        command = ["snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", "2", "--configfile", "study.yaml"]
+        snakefile = folder / "Snakefile" if (folder / "Snakefile").exists() else ROOT / "Snakefile"
+        command = ["snakemake", *arguments, "-s", snakefile, "--cores", "2", "--configfile", "study.yaml"]
         done = subprocess.run(command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         assert bool(done.returncode) == fails, done.stdout
         assert "Traceback" not in done.stdout, done.stdout

@@ -27,4 +27,8 @@ def test_provenance_names_what_made_the_results_and_follows_a_change(tmp_path, w
     digest = write_trials(tmp_path / "trials.csv", 1)
     found = stored(STUDY | {"mixed_models": {"renamed": STUDY["mixed_models"]["rt"]}})
     assert found["inputs"] == {"trials.csv": digest}
-    assert [job["job"] for job in found["jobs"]] == ["fit_mixed_model renamed", "prepare_data"]
+    assert [job["job"] for job in found["jobs"]] == [
+        "fit_mixed_model renamed",
+        "prepare_data",
+        "select_mixed_columns renamed",
+    ]

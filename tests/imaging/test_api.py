@@ -32,6 +32,13 @@ MODEL = {
 REGIONS = {"ball": {"sphere": CENTRE, "radius": 5}}
 DECODING = {"events": "split", "labels": "inequity > 2", "radius": 2, "regions": REGIONS}
 PPI = {"seeds": REGIONS, "contrasts": {"context": "split[unidentified] - split[identified]"}}
+PLANTED_FIT = f"""
+include: "{ROOT}/Snakefile"
+ruleorder: plant > link_model
+rule plant:
+    output: "results/links/M1/participants.tsv", "results/links/M1/draws.tsv"
+    shell: "cp planted/links/M1/* results/links/M1"
+"""
 
 
 def write_study(dataset, folder):
@@ -103,9 +110,10 @@ def folder(tmp_path_factory, new_dataset, workflow):
     }
     targets = ["imaging/runs", "imaging/group/alpha/regions", "uncertainty/clusters", "time_courses/found/verdict"]
     targets += [f"imaging/sub-01/sub-01_desc-{name}" for name in ("fair_scores", "links_seeds")]
-    workflow(folder, config, "results/data/trials.tsv")
-    write_fit(folder / "results", people)  # newer than the trials, so that no fit is run
+    write_fit(folder / "planted", people)
+    (folder / "Snakefile").write_text(PLANTED_FIT)
     workflow(folder, config, *(f"results/{x}.tsv" for x in targets))
+    shutil.copytree(folder / "planted", folder / "results", dirs_exist_ok=True)
     return folder
 
 

@@ -102,6 +102,14 @@ def column_notes(joined: pd.DataFrame, tables: Iterable[pd.DataFrame]) -> dict[s
     return {"doubts": doubts, "logical": logical}
 
 
+def cut_to(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """These columns alone. Nothing remains of the others, nor of the name of the user's file."""
+    wanted = set(names)
+    cut = table[[name for name in table if name in wanted]]
+    cut.attrs = column_notes(cut, [table])
+    return cut
+
+
 def spelt_as(values: pd.Series, words: Iterable[object]) -> pd.Series:
     """Which cells are one of these words or codes, however they are typed."""
     folded = set(map(fold, words))
