@@ -236,7 +236,7 @@ def test_without_leave_out_everyone_shares_the_cluster_and_the_verdict_is_circul
         (lambda s: lb.glm(in_memory(), MODEL, smothing=4), "Did you mean 'smoothing'"),
         (lambda s: lb.glm(in_memory(), MODEL, smoothing=-1), "smoothing: Input should be greater"),
         (lambda s: lb.glm(in_memory(), MODEL | {"contrasts": {"c": "split[known]"}}), r"unknown term 'split\[known\]'"),
-        (lambda s: lb.glm(in_memory(tr=1), MODEL), r"events\[0\], row 16, column 'onset'"),
+        (lambda s: lb.glm(in_memory(tr=1), MODEL), r"events\[0\]: 4\d% of the events start after .* RepetitionTime"),
         (lambda s: lb.glm(in_memory(tr=2000), MODEL), r"bold\[0\] needs RepetitionTime, in seconds"),
         (lambda s: in_memory(events="run-1_events.tsv"), "there are 2 runs, but it has 1"),
         (lambda s: in_memory(trials="trials.csv"), "Name one of them as `subject`"),

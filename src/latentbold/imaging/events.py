@@ -31,6 +31,7 @@ _LEFT_OUT = (
     "they end long before the scan's start",
     "the scan shows too little of their response",
 )
+_OFTEN_LATE = 0.15
 _MODELLED, _NO_ONSET, _LATE, _EARLY, _UNSEEN = range(len(_LEFT_OUT))
 
 
@@ -262,7 +263,29 @@ def conditions_in(glms: Mapping[str, Glm], runs: Sequence[RunEvents], trials: Tr
     found: dict[RunEvents, ByModel | None] = {}
     for own in alike.values():
         found |= zip(own, _naming_the_file(glms, own, trials), strict=True)
+    _require_long_enough({run: models for run, models in found.items() if models})
     return [found.get(run, {}) for run in runs]
+
+
+def _late_share(models: ByModel) -> float:
+    counts = [count for model in models.values() for count in model.counts if count.left_out != NOT_SELECTED]
+    late = sum(count.events for count in counts if count.left_out == _LEFT_OUT[_LATE])
+    return late / max(sum(count.events for count in counts), 1)
+
+
+def _require_long_enough(found: Mapping[RunEvents, ByModel]) -> None:
+    """A scan is stopped early now and then. If all runs of a participant or of the study are, the TR is too short."""
+    by_subject: dict[str | None, list[RunEvents]] = {}
+    for run in found:
+        by_subject.setdefault(run.subject, []).append(run)
+    for runs in (list(found), *by_subject.values()):
+        shares = [_late_share(found[run]) for run in runs]
+        if len(runs) > 1 and min(shares) > _OFTEN_LATE:
+            raise InputError(
+                f"{runs[0].table.attrs['file']}: {shares[0]:.0%} of the events start after the scan's end, and the "
+                f"other runs lose as many. Check RepetitionTime, and that onsets count from the first volume. If all "
+                f"{len(runs)} scans were stopped early, delete those rows."
+            )
 
 
 def _naming_the_file(glms: Mapping[str, Glm], runs: Sequence[RunEvents], trials: Trials | None) -> list[ByModel | None]:
