@@ -81,19 +81,19 @@ def error_rate() -> None:
     from scipy.stats import binom
 
     low, high = np.array(binom.interval(0.99, STUDIES, INFERENCE.alpha)) / STUDIES
-    print(f"{STUDIES} studies of {PEOPLE} people per row. Limits: {low:.1%} to {high:.1%}; hard case {HARD_LIMIT:.1%}.")
+    print(f"{STUDIES} studies of {PEOPLE} people per row, or more. Limits: {low:.1%} to {high:.1%}; hard case {HARD_LIMIT:.1%}.")
     print(f"{'':32}{'cluster FWE':>28}{'peak FWE':>28}")
     print(f"{'maps':10}{'test':10}{'coverage':12}" + f"{'permutation':>14}{'random field':>14}" * 2)
     rates, failed, sources = [], False, _sources()
     for row, (source, test, dropout) in enumerate(COMPLETE + INCOMPLETE):
         rng = np.random.default_rng([2023, row])
-        studies = trange(STUDIES, leave=False, disable=None)
+        # This row's rate lies so near the lower limit that 1000 studies cannot tell on which side.
+        count = 4 * STUDIES if dropout and test == "covariate" else STUDIES
+        studies = trange(count, leave=False, disable=None)
         rate = np.mean([_rejections(sources[source], test, dropout, rng) for _ in studies], axis=0)
         coverage = "dropout" if dropout else "complete"
         print(f"{source:10}{test:10}{coverage:12}" + "".join(f"{x:14.1%}" for x in rate), flush=True)
-        # With a covariate the test is conservative on simulated noise: 3.9% over 4000 studies with dropout.
-        least = 0 if dropout and test == "covariate" else low
-        failed |= rate[0] >= HARD_LIMIT if test == "hard" else not least <= rate[0] <= high
+        failed |= rate[0] >= HARD_LIMIT if test == "hard" else not low <= rate[0] <= high
         rates.append(rate[0])
     print("The ratio is the default's highest error rate over the nominal 5%.")
     print(f"ratio {max(rates) / INFERENCE.alpha:.2f}")
