@@ -30,6 +30,8 @@ from latentbold.simulate.bold_events import timed_events
 from latentbold.tables.columns import fold, lookup
 
 _PASSED = Path(".snakemake/latentbold")
+_OTHER_UNIT = 100
+"""Durations of one regressor that differ between runs by this factor are not in one unit."""
 
 
 def _identity(path: Path) -> tuple[str, str | None]:
@@ -103,6 +105,24 @@ def _require_one_scale(name: str, participants: Sequence[Participant]) -> None:
             f"fraction of a second in {brief[regressor].run.events}. These participants' effects would be on different "
             "scales. Give the event one duration, as in `duration: 0`, or a least one, as in `max(duration, 0.1)`."
         )
+
+
+def _require_one_unit(name: str, participants: Sequence[Participant]) -> None:
+    """An event weighs as much as its seconds, so a run with durations in another unit has effects in another."""
+    typical: dict[str, list[tuple[float, str]]] = {}
+    for participant in participants:
+        for run, conditions in zip(participant.used, participant.conditions[name], strict=True):
+            for own in conditions:
+                if len(own.durations) > 1 and not own.impulses and not own.name.endswith(MISSED):
+                    typical.setdefault(own.name, []).append((float(np.median(own.durations)), str(run.run.events)))
+    for regressor, runs in typical.items():
+        (short, one), (long, other) = min(runs), max(runs)
+        if long >= _OTHER_UNIT * short > 0:
+            raise InputError(
+                f"imaging.glms.{name}: '{regressor}' typically lasts {short:g} s in {one}, but {long:g} s in {other}, "
+                "so these runs' effects would be on different scales. Give all durations in seconds, or give the "
+                "event one duration, as in `duration: 0`."
+            )
 
 
 def _counts(name: str, participants: Sequence[Participant]) -> list[Count]:
@@ -209,6 +229,7 @@ def check_participants(imaging: Imaging, participants: Sequence[Participant]) ->
         terms += glm.events.keys() - _events_of(tried[name][0])
         _require_modelled(f"imaging.glms.{name}", terms, tried[name][0], _counts(name, participants))
         _require_one_scale(name, participants)
+        _require_one_unit(name, participants)
         kinds = (str(kind) for own in acquisitions for kind in own.events.get("trial_type", ()))
         check_terms(name, glm, tried[name][0], kinds)
     decoded = {name: [_decoded_trials(x, name, own) for x in participants] for name, own in imaging.decoding.items()}
@@ -216,7 +237,8 @@ def check_participants(imaging: Imaging, participants: Sequence[Participant]) ->
     for name, key in ((name, key) for name, (_, unproven) in tried.items() for key in unproven):
         raise InputError(
             f"imaging.glms.{name}.contrasts.{key} cannot be estimated for anyone: its regressors are collinear with "
-            "others. Do two events select the same rows, or does one modulator follow from another?"
+            "others. Do two events select the same rows, does one modulator follow from another, or are the events' "
+            "volumes scrubbed?"
         )
 
 
