@@ -158,7 +158,7 @@ def select_confounds(table: pd.DataFrame, wanted: list[str], scans: Scans, skip:
 def motion_summary(table: pd.DataFrame, skip: int) -> dict[str, float]:
     """As much as the table's columns tell."""
     kept, has_parameters = table.iloc[skip:] if skip else table, set(MOTION) <= set(table)
-    summary = {}
+    summary: dict[str, float] = {}
     if has_parameters or _states_displacement(kept):
         displacement = framewise_displacement(kept)[1:]
         summary |= {"mean_fd": displacement.mean(), "max_fd": displacement.max()}
