@@ -8,6 +8,8 @@ from latentbold.config.group import GroupTest
 from latentbold.config.models import Model
 from latentbold.config.study import Study
 from latentbold.imaging.images import grid_of, open_volume
+from latentbold.mixed.formula import parse_formula, term_label
+from latentbold.mixed.matrix import indicator_factors
 from latentbold.report.section import imaging_of, result, winner_of
 from latentbold.report.table import Numbers, Table, degrees, intervals, numbers, p_values, proportions, yes_no
 from latentbold.report.wording import (
@@ -164,6 +166,24 @@ def _terms(terms: pd.Series) -> list[str]:
     return ["Intercept" if term == "(Intercept)" else term for term in terms]
 
 
+def zero_tests(study: Study, name: str) -> dict[str, str]:
+    """What is tested for each term that has a coefficient per level, and so does not compare the levels."""
+    formula = parse_formula(study.mixed_models[name].formula)
+    coefficients = ":" + ":".join(result(study, f"mixed/{name}/estimates")["term"])
+    factors = [str(variable) for variable in formula.predictors if f":{variable}[" in coefficients]
+    questions = {}
+    for term, within in indicator_factors(formula.fixed, factors).items():
+        if within:
+            rest = [str(variable) for variable in term if str(variable) not in within]
+            kind = "slope" if len(rest) == 1 and rest[0] not in factors else "effect"
+            tested = f"the {kind} of {' × '.join(rest)}" if rest else "the mean (the intercept)"
+            questions[term_label(term)] = (
+                f"The test of {term_label(term).replace(':', ' × ')} asks whether {tested} is zero at every level of "
+                f"{' × '.join(within)}, not whether the levels differ"
+            )
+    return questions
+
+
 def mixed_tests(study: Study, name: str) -> Table:
     rows, fit = result(study, f"mixed/{name}/tests"), result(study, f"mixed/{name}/fit").iloc[0]
     model, by_f = study.mixed_models[name], fit["test"] == "satterthwaite"
@@ -179,6 +199,7 @@ def mixed_tests(study: Study, name: str) -> Table:
         f"Model: {model.formula}, on {observations(fit)}.",
         f"The p values are uncorrected, and come from {deciding_note(fit, model.samples)}.",
         by_f and "χ² compares maximum-likelihood fits with and without the term.",
+        *(f"{question}." for question in zero_tests(study, name).values()),
         coding_note(fit),
     )
     return Table(f"Tests of the mixed model {name}", columns, note, f"mixed/{name}/tests")
