@@ -10,7 +10,7 @@ import pandas as pd
 from _common import ROOT, cpu_seconds
 
 if TYPE_CHECKING:
-    from latentbold.models.draws import Draws
+    from latentbold.models.sampling.draws import Draws
 
 
 class PlainFit(NamedTuple):
@@ -25,7 +25,7 @@ def plain_fit(oracle: str, trials: pd.DataFrame, ours: "Draws", chains: int, war
     """Chains start from draws of our posterior, which spares them the search and any minor mode."""
     import cmdstanpy
 
-    from latentbold.models.program import compiled
+    from latentbold.models.engine.program import compiled
 
     sys.path.append(str(ROOT / "tests"))
     import oracles

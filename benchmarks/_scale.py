@@ -9,7 +9,7 @@ import pandas as pd
 import yaml
 from _common import ROOT, cpu_seconds
 
-from latentbold.reruns.records import read_records
+from latentbold.core.reruns.records import read_records
 
 
 def run_workflow(folder: Path, config: dict[str, Any], *arguments: str, cores: int = 1) -> float:

@@ -12,11 +12,11 @@ import pandas as pd
 from isal import igzip
 from nibabel.affines import from_matvec
 
-from latentbold.imaging.confounds import MOTION
-from latentbold.imaging.images import Grid, as_image, unmask, write_image
-from latentbold.imaging.smoothing import smoother
-from latentbold.preprocessing.template import brain_mask
-from latentbold.results import write_result
+from latentbold.core.results import write_result
+from latentbold.imaging.runs.confounds import MOTION
+from latentbold.imaging.space.images import Grid, as_image, unmask, write_image
+from latentbold.imaging.space.smoothing import smoother
+from latentbold.imaging.space.template import brain_mask
 
 GRID = Grid((97, 115, 97), from_matvec(2 * np.eye(3), [-96.5, -132.5, -78.5]), 4)
 VOLUMES, TR = 270, 2.0

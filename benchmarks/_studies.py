@@ -13,7 +13,7 @@ import pandas as pd
 import xarray as xr
 import yaml
 
-from latentbold.results import read_result
+from latentbold.core.results import read_result
 from latentbold.starter.folder import CONFIG, start_study
 
 SCRATCH = tempfile.TemporaryDirectory(prefix="latentbold-")

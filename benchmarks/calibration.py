@@ -28,10 +28,10 @@ ENGINES: dict[str, dict[str, Any]] = {
 
 
 def _setup(scenario: dict[str, Any]) -> tuple[Any, Any, Any]:
-    from latentbold.config.models import Sampler
-    from latentbold.config.simulation import Simulation
-    from latentbold.models.program import compiled, program_source
+    from latentbold.models.engine.program import compiled, program_source
+    from latentbold.models.spec.settings import Sampler
     from latentbold.simulate.behavior import generator
+    from latentbold.simulate.settings import Simulation
 
     simulation = Simulation(**scenario)
     program = compiled(program_source(generator(simulation)[0].card))
@@ -46,11 +46,11 @@ def _counted(name: str, count: int) -> Iterable[int]:
 
 def _ranks(engine: str, broken: bool) -> tuple[np.ndarray, int]:
     """The truth's rank among thinned draws, for each group mean and SD and the first participant's parameters."""
-    from latentbold.models.criteria import FOR_MEANS
-    from latentbold.models.draws import flat
-    from latentbold.models.recovery import simulate_study
-    from latentbold.models.sampling import fit
-    from latentbold.models.sensitivity import draw_prior
+    from latentbold.models.checks.recovery import simulate_study
+    from latentbold.models.checks.sensitivity import draw_prior
+    from latentbold.models.sampling.criteria import FOR_MEANS
+    from latentbold.models.sampling.draws import flat
+    from latentbold.models.sampling.fit import fit
     from latentbold.simulate.behavior import generator
 
     simulation, program, sampler = _setup(ENGINES[engine])
@@ -133,14 +133,14 @@ def power() -> None:
 
     from scipy import stats
 
-    from latentbold.config.data import Data
-    from latentbold.config.models import Task
-    from latentbold.models.criteria import FOR_MEANS
-    from latentbold.models.estimates import group_table
-    from latentbold.models.problem import Candidate, bind
-    from latentbold.models.sampling import fit
+    from latentbold.core.preparation.prepare import prepare
+    from latentbold.core.preparation.settings import Data
+    from latentbold.models.sampling.criteria import FOR_MEANS
+    from latentbold.models.sampling.estimates import group_table
+    from latentbold.models.sampling.fit import fit
+    from latentbold.models.spec.problem import Candidate, bind
+    from latentbold.models.spec.settings import Task
     from latentbold.simulate.behavior import simulate_behavior
-    from latentbold.tables.prepare import prepare
 
     scenario = _with_difference(0.25, 0.45)
     planned = _detections(scenario, 100, 2)["power"]

@@ -14,7 +14,7 @@ import psutil
 from _common import ROOT
 from _studies import local_results, require_same_numbers, run, small_demo
 
-from latentbold.toolchain import installed
+from latentbold.core.toolchain import installed
 
 SLURM = ("snakemake", "--profile=profiles/slurm")
 

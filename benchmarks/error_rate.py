@@ -9,8 +9,8 @@ import pandas as pd
 from _common import shared
 from tqdm import trange
 
-from latentbold.config.group import Inference
-from latentbold.imaging.maps import Maps, read_maps
+from latentbold.imaging.inference.maps import Maps, read_maps
+from latentbold.imaging.inference.settings import Inference
 
 STUDIES = 1000
 # The test is valid with any number of flips; with 100, a level of exactly 5% can be reached.
@@ -28,7 +28,7 @@ def _shift_in_eta() -> np.ndarray:
 
 def _sources() -> dict[str, Callable]:
     """Ways to draw null maps."""
-    from latentbold.imaging.smoothing import smoother
+    from latentbold.imaging.space.smoothing import smoother
     from latentbold.simulate.bold_anatomy import template
 
     real = read_maps([[path] for path in sorted(shared("data/ott2022").glob("sub-*"))], min_coverage=1)
@@ -59,8 +59,8 @@ def _with_dropout(maps: Maps, rng: np.random.Generator) -> Maps:
 
 def _rejections(draw: Callable, test: str, dropout: bool, rng: np.random.Generator) -> np.ndarray:
     """Whether one null study has a significant cluster, and a significant peak, by each method."""
-    from latentbold.imaging.covariates import group_design
-    from latentbold.imaging.group import group_test
+    from latentbold.imaging.inference.covariates import group_design
+    from latentbold.imaging.inference.group import group_test
 
     maps, covariates = draw(rng, test), pd.DataFrame(index=range(PEOPLE))
     if test != "mean":

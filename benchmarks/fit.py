@@ -11,12 +11,12 @@ def _compare(config: str, data_file: str, model: str, oracle: str, warmup: int, 
     """Both sides get the same data, priors and sampler settings. Compiling is timed on neither."""
     from arviz_stats.base import array_stats
 
-    from latentbold.config.models import Sampler
     from latentbold.config.study import load_study
-    from latentbold.models.problem import Candidate, bind
-    from latentbold.models.program import compiled, program_source
-    from latentbold.models.sampling import fit
-    from latentbold.tables.prepare import prepare
+    from latentbold.core.preparation.prepare import prepare
+    from latentbold.models.engine.program import compiled, program_source
+    from latentbold.models.sampling.fit import fit
+    from latentbold.models.spec.problem import Candidate, bind
+    from latentbold.models.spec.settings import Sampler
 
     study = load_study([ROOT / "config" / config])
     data = study.data.model_copy(update={"tables": {}})

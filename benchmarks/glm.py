@@ -20,11 +20,11 @@ CONTRAST = "split[identified]:inequity - split[unidentified]:inequity"
 
 def _write_study(root: Path) -> None:
     """Two runs as fMRIPrep writes them: float32 on the 97 x 115 x 97 grid, with signal outside the brain too."""
-    from latentbold.config.bold import Bold
-    from latentbold.imaging.confounds import MOTION
-    from latentbold.imaging.images import Grid, write_image
+    from latentbold.imaging.runs.confounds import MOTION
+    from latentbold.imaging.space.images import Grid, write_image
     from latentbold.simulate.bold import Head, scans
     from latentbold.simulate.bold_events import Timing, responses, timed_events, trial_weights
+    from latentbold.simulate.bold_settings import Bold
 
     rng, bold = np.random.default_rng(0), Bold(voxel_size=2)
     head, padding = Head.of(bold), ((8, 9), (10, 9), (3, 14))
@@ -52,11 +52,11 @@ def _write_study(root: Path) -> None:
 
 
 def _ours(root: Path) -> None:
-    from latentbold.config.imaging import Imaging
-    from latentbold.imaging.bids import find_runs
-    from latentbold.imaging.map_writer import MapWriter, into_folder
-    from latentbold.imaging.outputs import fit_and_write
-    from latentbold.imaging.participant import load_participant
+    from latentbold.imaging.glm.map_writer import MapWriter, into_folder
+    from latentbold.imaging.glm.outputs import fit_and_write
+    from latentbold.imaging.glm.participant import load_participant
+    from latentbold.imaging.runs.bids import find_runs
+    from latentbold.stages.scans.config import Imaging
 
     glm = {
         "events": {"split": {"by": "context", "modulators": "inequity"}, "response": {}},

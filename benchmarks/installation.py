@@ -10,7 +10,7 @@ from pathlib import Path
 from _common import ROOT, cpu_seconds, shared
 from _studies import SCRATCH, require_same_numbers, run
 
-from latentbold.results import read_result
+from latentbold.core.results import read_result
 
 
 def _as_user(script: str, folder: Path) -> str:

@@ -15,10 +15,10 @@ def _compare(covariates: pd.DataFrame, tested: str) -> None:
     import nibabel as nib
     from nilearn.glm.second_level import non_parametric_inference
 
-    from latentbold.config.group import Inference
-    from latentbold.imaging.covariates import group_design
-    from latentbold.imaging.group import group_test
-    from latentbold.imaging.maps import read_maps
+    from latentbold.imaging.inference.covariates import group_design
+    from latentbold.imaging.inference.group import group_test
+    from latentbold.imaging.inference.maps import read_maps
+    from latentbold.imaging.inference.settings import Inference
 
     paths, design = sorted(shared("data/ott2022").glob("sub-*")), group_design(covariates, tested)
     mask = nib.load(shared("reference/spm12/group/one_sample/mask.nii.gz"))

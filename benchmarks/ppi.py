@@ -17,7 +17,7 @@ CONTEXTS = ["identified", "unidentified"]
 
 
 def _imaging(derivatives: str = "dispersion", **settings: Any) -> Any:
-    from latentbold.config.imaging import Imaging
+    from latentbold.stages.scans.config import Imaging
 
     events = {"split": {"by": "context", "modulators": {"inequity": "dictator - recipient"}}, "response": {}}
     seeds = {name: {"sphere": centre, "radius": 6} for name, centre in SEEDS.items()}
@@ -36,14 +36,14 @@ def ppi() -> None:
     import nibabel as nib
     from nilearn.glm.first_level import FirstLevelModel
 
-    from latentbold.config.bold import Bold
-    from latentbold.imaging.bids import find_runs
-    from latentbold.imaging.connectivity import fit_seeds
-    from latentbold.imaging.map_writer import MapWriter, into_folder
-    from latentbold.imaging.participant import load_participant
-    from latentbold.imaging.regions import sphere
+    from latentbold.imaging.glm.map_writer import MapWriter, into_folder
+    from latentbold.imaging.glm.participant import load_participant
+    from latentbold.imaging.runs.bids import find_runs
+    from latentbold.imaging.space.regions import sphere
     from latentbold.simulate.bold import Head, start_dataset, write_participant
     from latentbold.simulate.bold_events import trial_weights
+    from latentbold.simulate.bold_settings import Bold
+    from latentbold.stages.ppi.seeds import fit_seeds
 
     rng, bold = np.random.default_rng(0), Bold(voxel_size=3)
     trials, head = _trials(2, rng), Head.of(bold)
@@ -80,7 +80,7 @@ def ppi() -> None:
 
 
 def _with_drift(matrix: pd.DataFrame, tr: float) -> pd.DataFrame:
-    from latentbold.imaging.design import cosines
+    from latentbold.imaging.glm.design import cosines
 
     drift = cosines(len(matrix), range(1, int(2 * len(matrix) * tr / 128) + 1))
     return matrix.reset_index(drop=True).join(pd.DataFrame(drift).add_prefix("drift"))
@@ -90,14 +90,14 @@ def _uncoupled(rng: np.random.Generator, delay: float, derivatives: str, targets
     """One participant's contrast in `targets` regions, which respond as the seed does but have their own noise."""
     from scipy import signal
 
-    from latentbold.config.bold import Bold
-    from latentbold.imaging.connectivity import seed_designs
-    from latentbold.imaging.design import contrast_weights, task_regressors
-    from latentbold.imaging.events import conditions_of
-    from latentbold.imaging.first_level import fit_glm
-    from latentbold.imaging.participant import Participant
-    from latentbold.imaging.series import Series
+    from latentbold.imaging.glm.design import contrast_weights, task_regressors
+    from latentbold.imaging.glm.events import conditions_of
+    from latentbold.imaging.glm.first_level import fit_glm
+    from latentbold.imaging.glm.participant import Participant
+    from latentbold.imaging.runs.series import Series
     from latentbold.simulate.bold_events import timed_events
+    from latentbold.simulate.bold_settings import Bold
+    from latentbold.stages.ppi.seeds import seed_designs
 
     imaging, trials = _imaging(derivatives), _trials(1, rng)
     events, timing = timed_events(trials, Bold(), rng)

@@ -10,17 +10,17 @@ from _common import cpu_seconds
 from nibabel.affines import apply_affine
 from threadpoolctl import threadpool_limits
 
-from latentbold.config.preprocessing import Preprocessing
-from latentbold.imaging.bids import Run
-from latentbold.imaging.images import Grid, read_volume, write_image
-from latentbold.preprocessing.alignment import read_run, realign_run
-from latentbold.preprocessing.ants import Ants, ants_python, one_thread
-from latentbold.preprocessing.inputs import RawRun
-from latentbold.preprocessing.interpolation import Spline, covered, points_of
-from latentbold.preprocessing.registration import Image, coregister, normalize, unbiased
-from latentbold.preprocessing.template import brain_mask, mni_grid
-from latentbold.preprocessing.transforms import read_affine, rigid, rigid_parameters
-from latentbold.preprocessing.volumes import as_ras, grown
+from latentbold.imaging.preprocessing.alignment import read_run, realign_run
+from latentbold.imaging.preprocessing.ants import Ants, ants_python, one_thread
+from latentbold.imaging.preprocessing.inputs import RawRun
+from latentbold.imaging.preprocessing.interpolation import Spline, covered, points_of
+from latentbold.imaging.preprocessing.registration import Image, coregister, normalize, unbiased
+from latentbold.imaging.preprocessing.settings import Preprocessing
+from latentbold.imaging.preprocessing.transforms import read_affine, rigid, rigid_parameters
+from latentbold.imaging.runs.bids import Run
+from latentbold.imaging.space.images import Grid, read_volume, write_image
+from latentbold.imaging.space.template import brain_mask, mni_grid
+from latentbold.imaging.space.volumes import as_ras, grown
 from latentbold.simulate.raw_head import Shape, field_of_view, received, scan
 
 VOLUMES, EVERY = 270, 9

@@ -69,17 +69,17 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
     """Write what the rules that sample would, and give the costs of a fit's parts. This runs in a new process."""
     from scipy.special import ndtri
 
-    from latentbold.models.cells import Job, cells
-    from latentbold.models.chains import sample
-    from latentbold.models.draws import Draws, flat, write_draws
-    from latentbold.models.estimates import fit_tables
-    from latentbold.models.identity import program_name
-    from latentbold.models.pilot import learn_start
-    from latentbold.models.problem import Candidate, bind
-    from latentbold.models.recovery import compared
-    from latentbold.models.sampling import Fit, diagnose
-    from latentbold.reruns.witness import usage
-    from latentbold.results import read_data, read_result, write_result
+    from latentbold.core.reruns.witness import usage
+    from latentbold.core.results import read_data, read_result, write_result
+    from latentbold.models.checks.recovery import compared
+    from latentbold.models.engine.cells import Job, cells
+    from latentbold.models.engine.identity import program_name
+    from latentbold.models.sampling.chains import sample
+    from latentbold.models.sampling.draws import Draws, flat, write_draws
+    from latentbold.models.sampling.estimates import fit_tables
+    from latentbold.models.sampling.fit import Fit, diagnose
+    from latentbold.models.sampling.pilot import learn_start
+    from latentbold.models.spec.problem import Candidate, bind
 
     results, rng = folder / "results", np.random.default_rng(0)
     candidate = Candidate(name="a", model=config["models"]["a"], task=config["task"])
@@ -171,7 +171,7 @@ def scale_sampling() -> None:
     import xarray as xr
     from _scale import rule_costs, run_workflow
 
-    from latentbold.results import read_result
+    from latentbold.core.results import read_result
 
     config: dict[str, Any] = {"seed": 77, "simulate": {"participants": 27}, "task": PUNISHMENT, "models": {"M5": M5}}
     checks = {

@@ -32,7 +32,7 @@ One thread. CPU seconds (peak MB), start-up included.
 
 
 def _run_measured(work: Callable[..., object], *arguments: Any) -> tuple[float, float]:
-    from latentbold.reruns.witness import usage
+    from latentbold.core.reruns.witness import usage
 
     work(*arguments)
     return usage()
@@ -46,7 +46,7 @@ def _in_new_process[T](work: Callable[..., T], *arguments: Any) -> T:
 def _dry_run(folder: Path, config: dict[str, Any]) -> tuple[float, float]:
     from _scale import run_workflow
 
-    from latentbold.reruns.witness import usage
+    from latentbold.core.reruns.witness import usage
 
     return run_workflow(folder, config, "--dry-run"), usage()[1]
 
@@ -69,7 +69,7 @@ def _api(folder: Path, call: str, searchlight: bool) -> None:
 
 
 def _jobs(folder: Path) -> Iterator[Cost]:
-    from latentbold.reruns.records import read_records
+    from latentbold.core.reruns.records import read_records
 
     for record in read_records(folder / "results"):
         if record.rule != "prepare_data":
@@ -79,10 +79,10 @@ def _jobs(folder: Path) -> Iterator[Cost]:
 
 def _sampled_spheres(folder: Path) -> float:
     """The CPU seconds of both levels' searchlights on the rule's betas, scaled from a sample of spheres."""
-    from latentbold.imaging.folds import problems_of
-    from latentbold.imaging.images import read_volume, stream_volumes
-    from latentbold.imaging.searchlight import Machine, Spheres
-    from latentbold.results import read_result
+    from latentbold.core.results import read_result
+    from latentbold.imaging.patterns.folds import problems_of
+    from latentbold.imaging.patterns.searchlight import Machine, Spheres
+    from latentbold.imaging.space.images import read_volume, stream_volumes
 
     mask, trials = read_volume(folder / "mask.nii.gz")[0] > 0, read_result(folder / f"{_FIRST}desc-risky_trials.tsv")
     chosen = (trials["decoded"] & (trials["level"] == "gain")).to_numpy()
@@ -146,7 +146,7 @@ def simulated(folder: Path, participants: int, trials: int, voxel_size: float, r
     """`simulate_bold` on made-up trials; with `raw`, `preprocess` on its scans."""
     from _scale import run_workflow
 
-    from latentbold.results import write_result
+    from latentbold.core.results import write_result
 
     rng, subjects = np.random.default_rng(0), [f"{number:02d}" for number in range(1, participants + 1)]
     keys = {"subject": subjects, "run": [1, 2], "trial": range(trials // 2)}

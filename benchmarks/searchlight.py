@@ -16,8 +16,8 @@ def _compare(trials: int, runs: int, own_sample: int | None, peer_sample: int) -
     from sklearn.model_selection import LeaveOneGroupOut
     from sklearn.svm import SVC
 
-    from latentbold.imaging.folds import problems_of
-    from latentbold.imaging.searchlight import Machine, Spheres
+    from latentbold.imaging.patterns.folds import problems_of
+    from latentbold.imaging.patterns.searchlight import Machine, Spheres
 
     rng, shape = np.random.default_rng(0), np.array([42, 50, 38])
     mask = np.linalg.norm((np.moveaxis(np.indices(shape), 0, -1) - (shape - 1) / 2) / [20, 24, 18], axis=-1) < 1

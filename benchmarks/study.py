@@ -17,7 +17,7 @@ PLAIN_WARMUP, PLAIN_DRAWS = 500, 100
 
 def _agrees(results: Path) -> bool:
     """Print how the results compare with the references."""
-    from latentbold.results import read_result
+    from latentbold.core.results import read_result
 
     def beside(ours: pd.DataFrame, name: str, keys: list[str]) -> pd.DataFrame:
         return ours.merge(read_result(shared(f"reference/feng2023/{name}.tsv")), on=keys, suffixes=("", "_theirs"))
@@ -42,12 +42,12 @@ def study() -> None:
     from _scale import rule_costs, run_workflow
 
     from latentbold.config.study import load_study
-    from latentbold.models.criteria import refit_sampler
-    from latentbold.models.draws import flat, read_draws
-    from latentbold.models.problem import Candidate, bind
-    from latentbold.models.program import compiled, program_source
-    from latentbold.models.recovery import simulate_study
-    from latentbold.tables.prepare import prepare
+    from latentbold.core.preparation.prepare import prepare
+    from latentbold.models.checks.recovery import simulate_study
+    from latentbold.models.engine.program import compiled, program_source
+    from latentbold.models.sampling.criteria import refit_sampler
+    from latentbold.models.sampling.draws import flat, read_draws
+    from latentbold.models.spec.problem import Candidate, bind
 
     text = (ROOT / "config/feng2023.yaml").read_text(encoding="utf-8").replace("../shared", str(shared("")))
     settings = load_study([ROOT / "config/feng2023.yaml"])

@@ -1,5 +1,5 @@
 # What the parameters of a learner mean in this task.
-from latentbold.models.schedule import draw_schedule
+from latentbold.models.spec.schedule import draw_schedule
 
 LEARNER_PROGRAM = program_of(read_card("rescorla_wagner")) if study.accuracy else []
 if study.accuracy:

@@ -1,9 +1,9 @@
 # Can the winner be believed? Predictive checks, and recovery from simulated studies.
 import numpy as np
 
-from latentbold.models.replay import known_to_follow, require_simulable
-from latentbold.models.schedule import chances
-from latentbold.models.shrinkage import require_independent
+from latentbold.models.checks.replay import known_to_follow, require_simulable
+from latentbold.models.spec.schedule import chances
+from latentbold.stages.models.shrinkage import require_independent
 
 RECOVERY = study.recovery
 RECOVERY_TABLES = ("parameters", "differences", "simulations", "trade_offs")

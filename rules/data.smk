@@ -1,10 +1,10 @@
 # Users' tables, checked before any job starts and then written once in our own form.
-from latentbold.links import models_named, require_linked
-from latentbold.models.readiness import require_readable
+from latentbold.core.links import models_named, require_linked
+from latentbold.stages.models.checks import require_readable
 from latentbold.simulate.behavior import placeholder_tables
-from latentbold.tables.files import files_of
-from latentbold.tables.prepare import prepare
-from latentbold.tables.sources import local_path
+from latentbold.core.tables.files import files_of
+from latentbold.core.preparation.prepare import prepare
+from latentbold.core.preparation.sources import local_path
 
 with plain_errors():
     given = {"trials": study.data.trials, "participants": study.data.participants}

@@ -4,7 +4,7 @@ import re
 
 from snakemake.settings.types import DeploymentMethod
 
-from latentbold import toolchain
+from latentbold.core import toolchain
 
 with plain_errors():
     if re.search(r"[\s'\"$&;()]", sys.executable):

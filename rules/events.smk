@@ -1,5 +1,5 @@
 # Trials that come from the events files of imaging.bids.
-from latentbold.imaging.bids import events_files, read_event_cells
+from latentbold.imaging.runs.bids import events_files, read_event_cells
 
 with plain_errors():
     if not (study.imaging and study.imaging.bids):

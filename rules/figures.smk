@@ -1,9 +1,9 @@
 # Every figure, drawn from stored results. A stage's figures share a job, since starting one costs more than a figure.
 from functools import partial
 
-from latentbold.config.imaging import is_pattern
-from latentbold.figures.style import require_font
-from latentbold.figures.unused import unused_names
+from latentbold.stages.scans.config import is_pattern
+from latentbold.render.style import require_font
+from latentbold.workflow.unused_names import unused_names
 
 CAPTIONS = workflow.current_basedir.join("captions")
 PICTURE_DPI = 120

@@ -1,9 +1,9 @@
 # Each participant's models, fitted on one read of their runs.
-from latentbold.config.regions import defined
-from latentbold.imaging import checks
-from latentbold.imaging.bids import find_runs
-from latentbold.imaging.names import bids_label, statmap, stats_of
-from latentbold.imaging.voxel_checks import PERCENT, glimpse
+from latentbold.imaging.space.settings import defined
+from latentbold.stages.first_level import checks
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.imaging.runs.names import bids_label, statmap, stats_of
+from latentbold.imaging.runs.voxel_checks import PERCENT, glimpse
 from latentbold.simulate.bold_events import simulated_runs
 
 # Columns that the config shapes are taken from the trial table, even where an events file has them too.

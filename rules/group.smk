@@ -1,7 +1,8 @@
 # Tests across participants, on the workflow's maps or anyone's.
-from latentbold.config.group import Inference
-from latentbold.imaging import checks, group_checks
-from latentbold.imaging.sources import find_maps
+from latentbold.imaging.inference.settings import Inference
+from latentbold.stages.first_level import checks
+from latentbold.stages.group import checks as group_checks
+from latentbold.imaging.inference.sources import find_maps
 
 with plain_errors():
     GROUP_MAPS = {name: find_maps(name, test, MAPS, study.data.exclude) for name, test in IMAGES.groups.items()}

@@ -1,7 +1,8 @@
 # Imaging: the runs, then each stage that makes participants' maps, then the group tests on any of those maps.
-from latentbold.config.imaging import Imaging
-from latentbold.config.regions import AtlasFiles
-from latentbold.imaging import checks, group_checks
+from latentbold.stages.scans.config import Imaging
+from latentbold.imaging.space.settings import AtlasFiles
+from latentbold.stages.first_level import checks
+from latentbold.stages.group import checks as group_checks
 
 BOLD = study.simulate and study.simulate.bold
 with plain_errors():

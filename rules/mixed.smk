@@ -1,6 +1,6 @@
 # Linear and logistic mixed models.
-from latentbold.links import available, with_participants
-from latentbold.mixed.data import design_of
+from latentbold.core.links import available, with_participants
+from latentbold.stages.mixed.design import design_of
 from latentbold.mixed.outcome import proportion_note
 
 MIXED_TABLES = ("tests", "estimates", "slopes", "random", "means", "subjects", "fit")

@@ -1,9 +1,9 @@
 # Choice models: compile, fit, score, rank, and hand the estimates on.
-from latentbold.models.card import BUILT_IN, read_card
-from latentbold.models.criteria import refit_sampler
-from latentbold.models.identity import program_name
-from latentbold.models.problem import Candidate, bind, require_room
-from latentbold.models.program import check_syntax, family_cards
+from latentbold.models.spec.card import BUILT_IN, read_card
+from latentbold.models.sampling.criteria import refit_sampler
+from latentbold.models.engine.identity import program_name
+from latentbold.models.spec.problem import Candidate, bind, require_room
+from latentbold.models.engine.program import check_syntax, family_cards
 
 CANDIDATES = {name: Candidate(name=name, model=x, task=study.task, priors=study.priors) for name, x in study.models.items()}
 PROBLEMS, PROGRAMS = {}, {}
@@ -71,7 +71,7 @@ def model_of(name):
 
 
 def model_inputs(name, fitted=True):
-    """The files that `latentbold.models.loading` reads."""
+    """The files that `latentbold.stages.models.job_inputs` reads."""
     model = model_of(name)
     return {
         "program": MODEL_PROGRAMS[model],

@@ -1,6 +1,6 @@
 # Decoding in each participant's own space, and the way from there to the standard one.
-from latentbold.errors import InputError
-from latentbold.preprocessing.native import native_files, native_scans
+from latentbold.core.errors import InputError
+from latentbold.imaging.preprocessing.native import native_files, native_scans
 
 with plain_errors():
     if BOLD and not BOLD.raw:

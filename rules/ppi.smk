@@ -1,5 +1,5 @@
 # gPPI. The seeds of one analysis share a job, and so one read of a participant's runs.
-from latentbold.imaging.names import seed_model
+from latentbold.imaging.runs.names import seed_model
 
 for _name, _ppi in IMAGES.ppi.items():
     _glms, _maps = {_ppi.glm: IMAGES.glms[_ppi.glm].model_copy(update={"contrasts": {}})}, []

@@ -1,8 +1,8 @@
 # Raw scans to a derivative in fMRIPrep's layout, which the later stages read as they would fMRIPrep's.
-from latentbold.config.imaging import Scans
-from latentbold.preprocessing import inputs as raw_scans
+from latentbold.stages.scans.config import Scans
+from latentbold.imaging.preprocessing import inputs as raw_scans
 from latentbold.simulate.bold_events import simulated_runs
-from latentbold.tables.ids import id_key
+from latentbold.core.tables.ids import id_key
 
 PREPROCESSING, PREPROCESSED = IMAGES.preprocessing, IMAGES.derivatives
 

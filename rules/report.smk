@@ -1,7 +1,7 @@
 # What goes to a journal: the tables, the methods text, and one page that states the findings.
 from latentbold.paths import PACKAGE
-from latentbold.report.published import WINNER, require_table
-from latentbold.reruns.digests import digest
+from latentbold.stages.published.findings import WINNER, require_table
+from latentbold.core.reruns.digests import digest
 
 if CHECKING and FITS:
     counts = ", ".join(f"{count} for {purpose}" for purpose, count in FITS.items())

@@ -6,12 +6,12 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from latentbold.config.study import load_study
-from latentbold.errors import InputError, plain_errors, unknown
-from latentbold.fingerprint import fingerprint
+from latentbold.core.errors import InputError, plain_errors, unknown
+from latentbold.core.fingerprint import fingerprint
 from latentbold.paths import WORKFLOW
-from latentbold.reruns.aliases import literal
-from latentbold.reruns.dag import decide_by_content
-from latentbold.reruns.folder import paths_in, require_outside
+from latentbold.core.reruns.aliases import literal
+from latentbold.core.reruns.dag import decide_by_content
+from latentbold.core.reruns.folder import paths_in, require_outside
 
 # Cluster jobs parse the workflow again, and need not repeat the checks.
 CHECKING = workflow.is_main_process

@@ -1,7 +1,7 @@
 # Correlations and mediations across participants.
-from latentbold.config.traits import Traits
-from latentbold.links import available
-from latentbold.traits.variables import participant_means, values_of
+from latentbold.stages.traits.config import Traits
+from latentbold.core.links import available
+from latentbold.stages.traits.variables import participant_means, values_of
 
 TRAITS = study.traits or Traits()
 # The tables that participants' means are taken from, with the expressions read from each.

@@ -6,7 +6,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 
-from latentbold.results import write_result
+from latentbold.core.results import write_result
 
 ODD = ["<b>x</b>", "a_b%", "=1+1", "$x$", "_y"]
 

@@ -5,13 +5,13 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from latentbold.config.simulation import Simulation
-from latentbold.models.card import read_card
-from latentbold.models.cells import Job, cells
-from latentbold.models.hierarchy import Geometry, hierarchy_data
-from latentbold.models.problem import Candidate, bind
-from latentbold.models.program import compiled, program_source
+from latentbold.models.engine.cells import Job, cells
+from latentbold.models.engine.hierarchy import Geometry, hierarchy_data
+from latentbold.models.engine.program import compiled, program_source
+from latentbold.models.spec.card import read_card
+from latentbold.models.spec.problem import Candidate, bind
 from latentbold.simulate.designs import design
+from latentbold.simulate.settings import Simulation
 
 PUNISHMENT = {"options": [0, 2, 4, 6], "endowment": 6, "impact": 2}
 M5 = {"model": "vicarious", "by": {"eta": "context"}}

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from latentbold.config.data import Data
-from latentbold.config.models import Task
-from latentbold.tables.prepare import prepare
+from latentbold.core.preparation.prepare import prepare
+from latentbold.core.preparation.settings import Data
+from latentbold.models.spec.settings import Task
 
 
 def save(path, content):

@@ -2,7 +2,7 @@ import pytest
 
 from latentbold.config.reference import reference_page, schema
 from latentbold.config.study import load_study, parse_study
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 from latentbold.paths import WORKFLOW
 
 

@@ -7,8 +7,8 @@ from importlib.metadata import packages_distributions
 import pytest
 from packaging.utils import canonicalize_name
 
+from latentbold.core.fingerprint import code_behind
 from latentbold.environments import OF_RULES, conda_file, locked
-from latentbold.fingerprint import code_behind
 from latentbold.paths import WORKFLOW
 
 RULES = [

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from latentbold.errors import InputError
-from latentbold.expressions import evaluate, names, select
+from latentbold.core.errors import InputError
+from latentbold.core.expressions import evaluate, names, select
 
 NAN = np.nan
 TABLE = pd.DataFrame(

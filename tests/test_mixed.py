@@ -8,14 +8,14 @@ from mixed_studies import fit, study
 from scipy import optimize, stats
 
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
+from latentbold.core.results import read_result
 from latentbold.mixed.design import build_design
 from latentbold.mixed.formula import parse_formula, term_label
 from latentbold.mixed.linear import LinearModel
 from latentbold.mixed.logistic import LogisticModel
 from latentbold.mixed.matrix import model_matrix
-from latentbold.report.mixed import sections
-from latentbold.results import read_result
+from latentbold.stages.mixed.findings import sections
 
 
 @pytest.fixture(scope="module")

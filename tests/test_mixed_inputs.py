@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from mixed_studies import design, fit, study, unbalanced
 from scipy import optimize
 
-from latentbold.config.data import Data
-from latentbold.config.mixed import MixedModel
-from latentbold.errors import InputError
-from latentbold.links import with_participants
-from latentbold.mixed.data import design_of
+from latentbold.core.errors import InputError
+from latentbold.core.links import with_participants
+from latentbold.core.preparation.prepare import prepare
+from latentbold.core.preparation.settings import Data
+from latentbold.core.results import read_data, write_data
 from latentbold.mixed.formula import parse_formula, term_label
-from latentbold.results import read_data, write_data
-from latentbold.tables.prepare import prepare
+from latentbold.stages.mixed.config import MixedModel
+from latentbold.stages.mixed.design import design_of
 
 
 @pytest.fixture(scope="module")

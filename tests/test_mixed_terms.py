@@ -13,19 +13,19 @@ from mixed_studies import design, fit, study, unbalanced
 from scipy import stats
 from statsmodels.stats.anova import AnovaRM
 
-from latentbold.config.mixed import MixedModel
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
+from latentbold.core.results import write_result
 from latentbold.mixed.analysis import analyse
 from latentbold.mixed.bootstrap import null_statistics
-from latentbold.mixed.data import design_of
 from latentbold.mixed.logistic import LogisticModel
 from latentbold.mixed.marginal import Effects
 from latentbold.mixed.matrix import model_matrix
 from latentbold.mixed.terms import deciding_test
-from latentbold.report.methods.behavior import mixed_models as methods_text
-from latentbold.report.mixed import sections
-from latentbold.results import write_result
+from latentbold.stages.mixed.config import MixedModel
+from latentbold.stages.mixed.design import design_of
+from latentbold.stages.mixed.findings import sections
+from latentbold.stages.mixed.methods import mixed_models as methods_text
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from latentbold.config.study import load_study
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 from latentbold.paths import WORKFLOW
 from latentbold.starter.folder import CONFIG, start_study
 

@@ -9,13 +9,13 @@ from statsmodels.stats.mediation import Mediation
 from statsmodels.stats.multitest import multipletests
 
 from latentbold.config.study import parse_study
-from latentbold.config.traits import Traits
-from latentbold.errors import InputError
-from latentbold.report.traits import sections
-from latentbold.results import read_result
+from latentbold.core.errors import InputError
+from latentbold.core.results import read_result
+from latentbold.stages.traits.config import Traits
+from latentbold.stages.traits.findings import sections
+from latentbold.stages.traits.variables import values_of, winner_terms
 from latentbold.traits.correlations import correlations
 from latentbold.traits.mediation import mediation
-from latentbold.traits.variables import values_of, winner_terms
 
 
 def people(seed=0, n=30):

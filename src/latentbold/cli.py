@@ -7,7 +7,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 
 
 def _parser() -> argparse.ArgumentParser:

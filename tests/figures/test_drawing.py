@@ -14,17 +14,17 @@ from matplotlib.image import imread
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
 
-from latentbold.config.figures import OKABE_ITO, Figures
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.figures.registry import KINDS, drawn, read_tables
-from latentbold.figures.style import Style, require_font
-from latentbold.figures.unused import unused_names
+from latentbold.core.errors import InputError
+from latentbold.core.results import read_result, write_result
 from latentbold.mixed.analysis import analyse
 from latentbold.mixed.design import build_design
 from latentbold.mixed.formula import parse_formula
 from latentbold.paths import WORKFLOW
-from latentbold.results import read_result, write_result
+from latentbold.render.drawing import KINDS, drawn, read_tables
+from latentbold.render.settings import OKABE_ITO, Figures
+from latentbold.render.style import Style, require_font
+from latentbold.workflow.unused_names import unused_names
 
 pytestmark = pytest.mark.filterwarnings("error")
 TIGHTEST = Figures(single_column=70, double_column=152, font_size=9)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from latentbold.results import read_result
+from latentbold.core.results import read_result
 
 STUDY = {
     "data": {"trials": "trials.csv", "levels": {"kind": ["=1+1", "$x$"]}},

@@ -17,10 +17,11 @@ from pandas.testing import assert_frame_equal
 from threadpoolctl import threadpool_limits
 
 import latentbold as lb
-from latentbold.fingerprint import PACKAGE, _imports
-from latentbold.imaging.design import Condition, Timing, task_regressors
-from latentbold.imaging.images import Grid
-from latentbold.results import FORMAT_VERSION, write_result
+from latentbold.core.fingerprint import PACKAGE, _imports
+from latentbold.core.results import FORMAT_VERSION, write_result
+from latentbold.imaging.glm.design import task_regressors
+from latentbold.imaging.runs.timing import Condition, Timing
+from latentbold.imaging.space.images import Grid
 
 ROOT = Path(__file__).resolve().parents[2]
 SUBJECTS = [f"0{k}" for k in range(1, 9)]

@@ -11,19 +11,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage, stats
 
 import latentbold as lb
-from latentbold.config.group import Inference
 from latentbold.config.study import parse_study
-from latentbold.imaging.clusters import Lattice
-from latentbold.imaging.covariates import Sample, group_design
-from latentbold.imaging.group import group_test
-from latentbold.imaging.group_jobs import GroupJob
-from latentbold.imaging.images import Grid, unmask
-from latentbold.imaging.least_squares import Gaps, LeastSquares, orthonormal
-from latentbold.imaging.maps import Maps, fewest
-from latentbold.imaging.permutation import _null_residuals, null_distributions, sign_flips
-from latentbold.imaging.uncertainty import survival
-from latentbold.preprocessing.template import brain_mask, mni_grid
-from latentbold.report.imaging import sections
+from latentbold.imaging.inference.clusters import Lattice
+from latentbold.imaging.inference.covariates import Sample, group_design
+from latentbold.imaging.inference.group import group_test
+from latentbold.imaging.inference.least_squares import Gaps, LeastSquares, orthonormal
+from latentbold.imaging.inference.maps import Maps, fewest
+from latentbold.imaging.inference.permutation import _null_residuals, null_distributions, sign_flips
+from latentbold.imaging.inference.settings import Inference
+from latentbold.imaging.inference.uncertainty import survival
+from latentbold.imaging.space.images import Grid, unmask
+from latentbold.imaging.space.template import brain_mask, mni_grid
+from latentbold.stages.group.findings import sections
+from latentbold.stages.group.job_inputs import GroupJob
 
 GRID = Grid((8, 7, 6), np.diag([3.0, 3, 3, 1]))
 MASK = np.ones(GRID.shape, bool)

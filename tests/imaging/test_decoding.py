@@ -14,20 +14,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from latentbold.config.imaging import Imaging
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.imaging import checks, scores
-from latentbold.imaging.betas import trial_betas
-from latentbold.imaging.bids import find_runs
-from latentbold.imaging.decoding_group import region_tests, smoothed_scores
-from latentbold.imaging.design import Condition, Timing, cosines, task_regressors
-from latentbold.imaging.folds import problems_of
-from latentbold.imaging.images import as_image
-from latentbold.imaging.in_memory import InMemory
-from latentbold.imaging.participant import load_participant
-from latentbold.imaging.searchlight import Machine, Spheres
-from latentbold.imaging.single_trials import trial_table
+from latentbold.core.errors import InputError
+from latentbold.imaging.glm.design import cosines, task_regressors
+from latentbold.imaging.glm.participant import load_participant
+from latentbold.imaging.patterns import scores
+from latentbold.imaging.patterns.betas import trial_betas
+from latentbold.imaging.patterns.folds import problems_of
+from latentbold.imaging.patterns.searchlight import Machine, Spheres
+from latentbold.imaging.patterns.single_trials import trial_table
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.imaging.runs.timing import Condition, Timing
+from latentbold.imaging.space.images import as_image
+from latentbold.imaging.space.in_memory import InMemory
+from latentbold.stages.decoding.summary import region_tests, smoothed_scores
+from latentbold.stages.first_level import checks
+from latentbold.stages.scans.config import Imaging
 
 
 def single_trials(config, **decoding):

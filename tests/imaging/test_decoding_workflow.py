@@ -5,23 +5,23 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 
-from latentbold.config.bold import Bold
-from latentbold.config.imaging import Imaging
 from latentbold.config.study import parse_study
-from latentbold.imaging.betas import trial_betas
-from latentbold.imaging.bids import find_runs
-from latentbold.imaging.connectivity import seed_designs
-from latentbold.imaging.design import contrast_weights
-from latentbold.imaging.first_level import fit_glm
-from latentbold.imaging.participant import load_participant
-from latentbold.imaging.regions import sphere
-from latentbold.imaging.searchlight import Machine
-from latentbold.imaging.single_trials import problems_in, trial_table
-from latentbold.report import imaging as imaging_report
-from latentbold.report import timecourse
-from latentbold.results import read_result
+from latentbold.core.results import read_result
+from latentbold.imaging.glm.design import contrast_weights
+from latentbold.imaging.glm.first_level import fit_glm
+from latentbold.imaging.glm.participant import load_participant
+from latentbold.imaging.patterns.betas import trial_betas
+from latentbold.imaging.patterns.searchlight import Machine
+from latentbold.imaging.patterns.single_trials import problems_in, trial_table
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.imaging.space.regions import sphere
 from latentbold.simulate.bold import Head, start_dataset, write_participant
 from latentbold.simulate.bold_events import trial_weights
+from latentbold.simulate.bold_settings import Bold
+from latentbold.stages.group import findings as imaging_report
+from latentbold.stages.ppi.seeds import seed_designs
+from latentbold.stages.scans.config import Imaging
+from latentbold.stages.time_courses import findings as timecourse
 
 
 def test_planted_pattern_and_coupling_come_back(tmp_path):

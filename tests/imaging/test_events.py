@@ -8,17 +8,17 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import latentbold as lb
-from latentbold.config.glm import Glm
-from latentbold.config.imaging import Imaging
-from latentbold.config.scans import Scans
-from latentbold.errors import InputError
-from latentbold.imaging.bids import find_runs, read_event_cells
-from latentbold.imaging.checks import check_runs
-from latentbold.imaging.contrasts import parse_contrast
-from latentbold.imaging.design import Timing
-from latentbold.imaging.events import RunEvents, conditions_in
-from latentbold.timecourse.effects import lag_effects
-from latentbold.timecourse.run import Run
+from latentbold.core.errors import InputError
+from latentbold.imaging.glm.contrasts import parse_contrast
+from latentbold.imaging.glm.events import RunEvents, conditions_in
+from latentbold.imaging.glm.settings import Glm
+from latentbold.imaging.runs.bids import find_runs, read_event_cells
+from latentbold.imaging.runs.settings import Scans
+from latentbold.imaging.runs.timing import Timing
+from latentbold.imaging.time_course.effects import lag_effects
+from latentbold.imaging.time_course.run import Run
+from latentbold.stages.first_level.checks import check_runs
+from latentbold.stages.scans.config import Imaging
 
 CUE, SECOND = {"cue": {}}, "sub-01_task-x_run-2"
 UNEVEN = [5, 12, 27, 33, 41, 56, 62, 75, 81, 94, 99, 107.0]

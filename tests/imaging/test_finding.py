@@ -6,11 +6,11 @@ import shutil
 import numpy as np
 import pytest
 
-from latentbold.config.imaging import Imaging
-from latentbold.errors import InputError
-from latentbold.imaging import checks
-from latentbold.imaging.bids import find_runs
-from latentbold.preprocessing.inputs import find_raw_runs
+from latentbold.core.errors import InputError
+from latentbold.imaging.preprocessing.inputs import find_raw_runs
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.stages.first_level import checks
+from latentbold.stages.scans.config import Imaging
 
 FIRST, SECOND = "sub-01_task-x_run-1", "sub-01_task-x_run-2"
 

@@ -11,16 +11,16 @@ from nilearn.image import resample_img
 from numpy.testing import assert_allclose
 from scipy import ndimage
 
-from latentbold.config.group import GroupTest, Inference
-from latentbold.config.regions import RegionSettings
-from latentbold.errors import InputError
-from latentbold.imaging.atlas import read_atlas
-from latentbold.imaging.covariates import group_design
-from latentbold.imaging.group import group_test
-from latentbold.imaging.images import Grid, resample, write_image
-from latentbold.imaging.maps import read_maps
-from latentbold.imaging.regions import fixed_region, load_atlas, sphere
-from latentbold.imaging.sources import find_maps
+from latentbold.core.errors import InputError
+from latentbold.imaging.inference.covariates import group_design
+from latentbold.imaging.inference.group import group_test
+from latentbold.imaging.inference.maps import read_maps
+from latentbold.imaging.inference.settings import GroupTest, Inference
+from latentbold.imaging.inference.sources import find_maps
+from latentbold.imaging.space.atlas import read_atlas
+from latentbold.imaging.space.images import Grid, resample, write_image
+from latentbold.imaging.space.regions import fixed_region, load_atlas, sphere
+from latentbold.imaging.space.settings import RegionSettings
 
 GRID = Grid((14, 12, 10), nib.affines.from_matvec(np.diag([3.0, 3, 4]), [-21, -18, -20]))
 STORED = {

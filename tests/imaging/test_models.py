@@ -10,17 +10,11 @@ from numpy.testing import assert_allclose
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.imaging.contrasts import parse_contrast
-from latentbold.imaging.design import (
-    Condition,
-    Timing,
-    contrast_weights,
-    run_design,
-    task_regressors,
-    variance_inflation,
-)
-from latentbold.imaging.first_level import fit_glm
+from latentbold.core.errors import InputError
+from latentbold.imaging.glm.contrasts import parse_contrast
+from latentbold.imaging.glm.design import contrast_weights, run_design, task_regressors, variance_inflation
+from latentbold.imaging.glm.first_level import fit_glm
+from latentbold.imaging.runs.timing import Condition, Timing
 
 TIMING = Timing.spm(60, 2)
 

@@ -4,9 +4,10 @@ import h5py
 import numpy as np
 from numpy.testing import assert_allclose
 
-from latentbold.imaging.design import Condition, Timing, task_regressors
-from latentbold.imaging.images import read_volume
-from latentbold.results import read_result
+from latentbold.core.results import read_result
+from latentbold.imaging.glm.design import task_regressors
+from latentbold.imaging.runs.timing import Condition, Timing
+from latentbold.imaging.space.images import read_volume
 
 MNI = "MNI152NLin2009cAsym"
 

@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage, stats
 
-from latentbold.config.group import GroupTest, Inference
-from latentbold.errors import InputError
-from latentbold.imaging.clusters import Lattice
-from latentbold.imaging.covariates import group_design, sample_of
-from latentbold.imaging.group import group_test
-from latentbold.imaging.images import Grid, unmask
-from latentbold.imaging.least_squares import Gaps, LeastSquares
-from latentbold.imaging.maps import Maps
-from latentbold.imaging.permutation import _null_residuals, null_distributions, p_values, sign_flips
-from latentbold.imaging.regions import sphere
+from latentbold.core.errors import InputError
+from latentbold.imaging.inference.clusters import Lattice
+from latentbold.imaging.inference.covariates import group_design, sample_of
+from latentbold.imaging.inference.group import group_test
+from latentbold.imaging.inference.least_squares import Gaps, LeastSquares
+from latentbold.imaging.inference.maps import Maps
+from latentbold.imaging.inference.permutation import _null_residuals, null_distributions, p_values, sign_flips
+from latentbold.imaging.inference.settings import GroupTest, Inference
+from latentbold.imaging.space.images import Grid, unmask
+from latentbold.imaging.space.regions import sphere
 
 EIGHTEEN = ndimage.generate_binary_structure(3, 2)
 GRID = Grid((12, 11, 10), np.diag([3.0, 3, 3, 1]))

@@ -8,16 +8,17 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from latentbold.config.imaging import Imaging
-from latentbold.imaging.connectivity import seed_designs
-from latentbold.imaging.design import Timing, contrast_weights
-from latentbold.imaging.events import conditions_of
-from latentbold.imaging.first_level import estimate_noise, fit_glm
-from latentbold.imaging.images import read_mask
-from latentbold.imaging.participant import Participant
-from latentbold.imaging.ppi import SeedModel, interactions, psychological_terms
-from latentbold.imaging.series import read_series
-from latentbold.tables import read_table
+from latentbold.core.tables.reader import read_table
+from latentbold.imaging.coupling.ppi import SeedModel, interactions, psychological_terms
+from latentbold.imaging.glm.design import contrast_weights
+from latentbold.imaging.glm.events import conditions_of
+from latentbold.imaging.glm.first_level import estimate_noise, fit_glm
+from latentbold.imaging.glm.participant import Participant
+from latentbold.imaging.runs.series import read_series
+from latentbold.imaging.runs.timing import Timing
+from latentbold.imaging.space.images import read_mask
+from latentbold.stages.ppi.seeds import seed_designs
+from latentbold.stages.scans.config import Imaging
 
 TIMING = Timing.spm(270, 2)
 

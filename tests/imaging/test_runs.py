@@ -7,20 +7,20 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from latentbold.config.data import Data
-from latentbold.config.glm import Glm
-from latentbold.config.imaging import Imaging
-from latentbold.config.scans import Scans
-from latentbold.errors import InputError
-from latentbold.imaging.bids import find_runs, read_event_cells
-from latentbold.imaging.checks import check_runs
-from latentbold.imaging.confounds import MOTION, framewise_displacement, read_confounds, select_confounds
-from latentbold.imaging.design import Timing
-from latentbold.imaging.events import conditions_of
-from latentbold.imaging.images import write_image
-from latentbold.imaging.trials import Trials
-from latentbold.tables import read_table
-from latentbold.tables.prepare import prepare
+from latentbold.core.errors import InputError
+from latentbold.core.preparation.prepare import prepare
+from latentbold.core.preparation.settings import Data
+from latentbold.core.tables.reader import read_table
+from latentbold.imaging.glm.events import conditions_of
+from latentbold.imaging.glm.settings import Glm
+from latentbold.imaging.runs.bids import find_runs, read_event_cells
+from latentbold.imaging.runs.confounds import MOTION, framewise_displacement, read_confounds, select_confounds
+from latentbold.imaging.runs.settings import Scans
+from latentbold.imaging.runs.timing import Timing
+from latentbold.imaging.runs.trials import Trials
+from latentbold.imaging.space.images import write_image
+from latentbold.stages.first_level.checks import check_runs
+from latentbold.stages.scans.config import Imaging
 
 SRNDNA_CONFOUNDS = (
     "data/srndna/derivatives/fmriprep/sub-104/func/sub-104_task-ultimatum_run-{}_desc-confounds_timeseries.tsv"

@@ -7,23 +7,24 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from latentbold.config.glm import Glm
-from latentbold.config.group import Inference
-from latentbold.config.regions import RegionSettings
-from latentbold.config.scans import Scans
 from latentbold.config.study import parse_study
-from latentbold.config.timecourse import TimeCourse
-from latentbold.errors import InputError
-from latentbold.imaging.covariates import Sample, group_design
-from latentbold.imaging.design import Condition, Timing, task_regressors
-from latentbold.imaging.events import conditions_of
-from latentbold.imaging.group_jobs import GroupJob
-from latentbold.imaging.images import Grid, unmask, write_image
-from latentbold.imaging.maps import Maps
-from latentbold.imaging.participant import Participant
-from latentbold.imaging.regions import clusters_without, load_region, sphere
-from latentbold.timecourse.scanned import region_series, scanned_runs
-from latentbold.timecourse.verdict import time_course_test
+from latentbold.core.errors import InputError
+from latentbold.imaging.glm.design import task_regressors
+from latentbold.imaging.glm.events import conditions_of
+from latentbold.imaging.glm.participant import Participant
+from latentbold.imaging.glm.settings import Glm
+from latentbold.imaging.inference.covariates import Sample, group_design
+from latentbold.imaging.inference.maps import Maps
+from latentbold.imaging.inference.settings import Inference
+from latentbold.imaging.runs.settings import Scans
+from latentbold.imaging.runs.timing import Condition, Timing
+from latentbold.imaging.space.images import Grid, unmask, write_image
+from latentbold.imaging.space.regions import clusters_without, load_region, sphere
+from latentbold.imaging.space.settings import RegionSettings
+from latentbold.imaging.time_course.verdict import time_course_test
+from latentbold.stages.group.job_inputs import GroupJob
+from latentbold.stages.time_courses.config import TimeCourse
+from latentbold.stages.time_courses.scanned import region_series, scanned_runs
 
 TEST = TimeCourse(region="r", glm="m", observed="reward", expected="value")
 

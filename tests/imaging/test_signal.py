@@ -5,11 +5,11 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 
-from latentbold.config.imaging import Imaging
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.imaging.bids import find_runs
-from latentbold.imaging.checks import check_runs
+from latentbold.core.errors import InputError
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.stages.first_level.checks import check_runs
+from latentbold.stages.scans.config import Imaging
 
 CUE, SECOND = {"cue": {}}, "sub-01_task-x_run-2"
 CONFOUNDS_JSON = "derivatives/fmriprep/sub-01/func/sub-01_task-x_run-1_desc-confounds_timeseries.json"
@@ -143,10 +143,10 @@ def test_timing_that_cannot_be_modelled_is_refused(dataset, sidecar):
 
 
 def test_the_methods_and_the_report_count_what_happened(dataset, tmp_path):
-    from latentbold.imaging.inventory import with_unused_runs
-    from latentbold.report.methods.scans import first_level
-    from latentbold.report.runs import first_level_section
-    from latentbold.results import write_result
+    from latentbold.core.results import write_result
+    from latentbold.imaging.runs.inventory import with_unused_runs
+    from latentbold.stages.first_level.findings import first_level_section
+    from latentbold.stages.first_level.methods import first_level
 
     dataset.add(data=dataset.rng.normal(0, 1, (7, 8, 6, 45)))
     dataset.add("sub-02_task-x_run-1")

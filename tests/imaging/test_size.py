@@ -12,22 +12,23 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, signal
 
 import latentbold as lb
-from latentbold.config.group import Inference
-from latentbold.config.imaging import Imaging
-from latentbold.errors import InputError
-from latentbold.imaging import first_level
-from latentbold.imaging.acquisition import acquisitions_of
-from latentbold.imaging.bids import find_runs
-from latentbold.imaging.checks import check_runs
-from latentbold.imaging.covariates import group_design
-from latentbold.imaging.design import Timing, run_design
-from latentbold.imaging.group import cluster_members, group_test
-from latentbold.imaging.images import Grid
-from latentbold.imaging.maps import Maps
-from latentbold.imaging.noise import _components, whitening_matrices
-from latentbold.imaging.participant import load_participant, participants_from
-from latentbold.imaging.regions import sphere
-from latentbold.imaging.series import Series
+from latentbold.core.errors import InputError
+from latentbold.imaging.glm import first_level
+from latentbold.imaging.glm.design import run_design
+from latentbold.imaging.glm.noise import _components, whitening_matrices
+from latentbold.imaging.glm.participant import load_participant, participants_from
+from latentbold.imaging.inference.covariates import group_design
+from latentbold.imaging.inference.group import cluster_members, group_test
+from latentbold.imaging.inference.maps import Maps
+from latentbold.imaging.inference.settings import Inference
+from latentbold.imaging.runs.acquisition import acquisitions_of
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.imaging.runs.series import Series
+from latentbold.imaging.runs.timing import Timing
+from latentbold.imaging.space.images import Grid
+from latentbold.imaging.space.regions import sphere
+from latentbold.stages.first_level.checks import check_runs
+from latentbold.stages.scans.config import Imaging
 
 
 @pytest.mark.parametrize("weights", [(1, 0), (0.2, 0.8), (1.7, -0.7), (-0.6, 1.6)])

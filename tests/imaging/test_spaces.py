@@ -6,15 +6,15 @@ import pytest
 from numpy.testing import assert_allclose
 
 import latentbold as lb
-from latentbold.config.imaging import Imaging
-from latentbold.config.regions import RegionSettings
-from latentbold.errors import InputError
-from latentbold.imaging.atlas import read_atlas
-from latentbold.imaging.bids import find_runs
-from latentbold.imaging.group_checks import check_groups, check_run_spaces
-from latentbold.imaging.images import Grid, write_image
-from latentbold.imaging.regions import fixed_region, sphere
-from latentbold.imaging.sources import find_maps
+from latentbold.core.errors import InputError
+from latentbold.imaging.inference.sources import find_maps
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.imaging.space.atlas import read_atlas
+from latentbold.imaging.space.images import Grid, write_image
+from latentbold.imaging.space.regions import fixed_region, sphere
+from latentbold.imaging.space.settings import RegionSettings
+from latentbold.stages.group.checks import check_groups, check_run_spaces
+from latentbold.stages.scans.config import Imaging
 
 GRID = Grid((8, 7, 6), nib.affines.from_matvec(np.diag([-3.0, 3, 3]), [9, -6, -3]))
 VALUES = np.random.default_rng(0).normal(size=(6, *GRID.shape)).astype(np.float32)

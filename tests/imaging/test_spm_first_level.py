@@ -9,12 +9,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import block_diag
 
-from latentbold.imaging.design import Condition, Timing, basis_functions, contrast_weights, run_design, task_regressors
-from latentbold.imaging.first_level import fit_glm, residual_fwhm
-from latentbold.imaging.images import read_volume
-from latentbold.imaging.random_field import mask_resels
-from latentbold.imaging.series import read_series
-from latentbold.imaging.smoothing import smoother
+from latentbold.imaging.glm.design import basis_functions, contrast_weights, run_design, task_regressors
+from latentbold.imaging.glm.first_level import fit_glm, residual_fwhm
+from latentbold.imaging.runs.series import read_series
+from latentbold.imaging.runs.timing import Condition, Timing
+from latentbold.imaging.space.images import read_volume
+from latentbold.imaging.space.random_field import mask_resels
+from latentbold.imaging.space.smoothing import smoother
 
 MAIN = ["split_identified", "split_unidentified", "response"]
 

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from latentbold.config.group import Inference
-from latentbold.imaging.covariates import group_design
-from latentbold.imaging.group import group_test, searches_of
-from latentbold.imaging.images import read_volume
-from latentbold.imaging.maps import Maps, read_maps
-from latentbold.imaging.permutation import Null
-from latentbold.imaging.regions import Region, sphere
+from latentbold.imaging.inference.covariates import group_design
+from latentbold.imaging.inference.group import group_test, searches_of
+from latentbold.imaging.inference.maps import Maps, read_maps
+from latentbold.imaging.inference.permutation import Null
+from latentbold.imaging.inference.settings import Inference
+from latentbold.imaging.space.images import read_volume
+from latentbold.imaging.space.regions import Region, sphere
 
 NO_NULL = Null(np.zeros(1), np.zeros(1))
 

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from latentbold.config.study import parse_study
-from latentbold.report.imaging import sections
-from latentbold.results import read_result
+from latentbold.core.results import read_result
+from latentbold.stages.group.findings import sections
 
 
 def voxels(path):

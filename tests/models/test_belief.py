@@ -5,15 +5,16 @@ from modelling import M5, PUNISHMENT, problem_of, program, punishment_trials
 from scipy import stats
 from scipy.special import logsumexp
 
-from latentbold.config.models import Sampler
-from latentbold.imaging.covariates import Sample
-from latentbold.imaging.uncertainty import reliability
-from latentbold.models import evaluate, folds
-from latentbold.models.confusion import confusion
-from latentbold.models.draws import flat
-from latentbold.models.recovery import simulate_study
-from latentbold.models.sampling import fit
-from latentbold.models.sensitivity import draw_prior
+from latentbold.imaging.inference.covariates import Sample
+from latentbold.imaging.inference.uncertainty import reliability
+from latentbold.models.checks import folds
+from latentbold.models.checks.confusion import confusion
+from latentbold.models.checks.recovery import simulate_study
+from latentbold.models.checks.sensitivity import draw_prior
+from latentbold.models.engine import evaluate
+from latentbold.models.sampling.draws import flat
+from latentbold.models.sampling.fit import fit
+from latentbold.models.spec.settings import Sampler
 from latentbold.simulate.planning import planned_power
 
 

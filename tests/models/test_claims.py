@@ -7,16 +7,16 @@ from figure_tables import few_with_odd_names
 from modelling import M5, PUNISHMENT, learning_trials, problem_of, program, punishment_trials
 from scipy import stats
 
-from latentbold.config.figures import Figures
-from latentbold.config.models import Sampler
-from latentbold.figures.registry import drawn
-from latentbold.figures.style import Style
-from latentbold.models import evaluate
-from latentbold.models.comparison import rank
-from latentbold.models.draws import Draws, flat
-from latentbold.models.estimates import fit_tables, group_table
-from latentbold.models.sampling import fit
-from latentbold.models.sensitivity import draw_prior, movements
+from latentbold.models.checks.comparison import rank
+from latentbold.models.checks.sensitivity import draw_prior, movements
+from latentbold.models.engine import evaluate
+from latentbold.models.sampling.draws import Draws, flat
+from latentbold.models.sampling.estimates import fit_tables, group_table
+from latentbold.models.sampling.fit import fit
+from latentbold.models.spec.settings import Sampler
+from latentbold.render.drawing import drawn
+from latentbold.render.settings import Figures
+from latentbold.render.style import Style
 
 
 def made_up(priors="default", **model):

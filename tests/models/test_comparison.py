@@ -4,9 +4,9 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy import special, stats
 
-from latentbold.errors import InputError
-from latentbold.models.comparison import rank
-from latentbold.models.psis import criteria
+from latentbold.core.errors import InputError
+from latentbold.models.checks.comparison import rank
+from latentbold.models.checks.psis import criteria
 
 
 def test_loo_of_a_normal_mean_equals_the_exact_one():

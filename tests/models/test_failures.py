@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from modelling import M5, PUNISHMENT, problem_of, program, punishment_trials, random_values
 
-from latentbold.config.models import Sampler
-from latentbold.errors import InputError
-from latentbold.models import evaluate
-from latentbold.models.program import compiled
-from latentbold.models.sampling import fit
+from latentbold.core.errors import InputError
+from latentbold.models.engine import evaluate
+from latentbold.models.engine.program import compiled
+from latentbold.models.sampling.fit import fit
+from latentbold.models.spec.settings import Sampler
 
 # Stan writes all its output, of which the last lines are then cut off.
 CUT = """"$real" "$@"

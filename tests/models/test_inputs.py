@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from modelling import M5, PUNISHMENT, learning_trials, punishment_trials
 
-from latentbold.models.inputs import used_columns
-from latentbold.models.problem import Candidate, bind
-from latentbold.models.schedule import chances
+from latentbold.models.spec.inputs import used_columns
+from latentbold.models.spec.problem import Candidate, bind
+from latentbold.models.spec.schedule import chances
 
 AMOUNTS = {"options": [0, 2, 4, "Most"], "endowment": "purse", "impact": 2}
 SCHEDULED = {"options": [0, 1], "reset": ["Agent"], "schedule": {"probabilities": ["p0", "p1"]}}

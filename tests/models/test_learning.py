@@ -5,15 +5,15 @@ from modelling import learning_trials, log_density, named, problem_of, program
 from scipy import stats
 from scipy.special import log_softmax
 
-from latentbold.config.models import AccuracyGrid, Sampler, Schedule
-from latentbold.errors import InputError
-from latentbold.models import evaluate
-from latentbold.models.accuracy import accuracy_grid, learning_curves
-from latentbold.models.criteria import FOR_MEANS
-from latentbold.models.draws import flat
-from latentbold.models.recovery import simulate_study
-from latentbold.models.sampling import fit
-from latentbold.models.schedule import draw_schedule
+from latentbold.core.errors import InputError
+from latentbold.models.checks.accuracy import accuracy_grid, learning_curves
+from latentbold.models.checks.recovery import simulate_study
+from latentbold.models.engine import evaluate
+from latentbold.models.sampling.criteria import FOR_MEANS
+from latentbold.models.sampling.draws import flat
+from latentbold.models.sampling.fit import fit
+from latentbold.models.spec.schedule import draw_schedule
+from latentbold.models.spec.settings import AccuracyGrid, Sampler, Schedule
 
 RW = "rescorla_wagner"
 

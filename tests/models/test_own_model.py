@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from modelling import learning_trials, named, problem_of, program, random_values
 
-from latentbold.errors import InputError
-from latentbold.models import evaluate
-from latentbold.models.card import read_card
-from latentbold.models.program import check_syntax
-from latentbold.models.recovery import simulate_study
+from latentbold.core.errors import InputError
+from latentbold.models.checks.recovery import simulate_study
+from latentbold.models.engine import evaluate
+from latentbold.models.engine.program import check_syntax
+from latentbold.models.spec.card import read_card
 from latentbold.paths import WORKFLOW
 
 DOCUMENTED = re.findall(r"```stan\n(.*?)```", (WORKFLOW / "docs/tutorial.md").read_text(), re.DOTALL)[1]

@@ -8,16 +8,16 @@ import pytest
 from modelling import learning_trials, problem_of, program
 from scipy.special import expit
 
-from latentbold.config.models import Task
-from latentbold.config.simulation import Simulation
-from latentbold.errors import InputError
-from latentbold.models.draws import Draws
-from latentbold.models.problem import Candidate
-from latentbold.models.replay import known_to_follow, obstacle, require_simulable
-from latentbold.models.sensitivity import draw_prior, prior_predictions
-from latentbold.models.validation import validate
+from latentbold.core.errors import InputError
+from latentbold.models.checks.replay import known_to_follow, obstacle, require_simulable
+from latentbold.models.checks.sensitivity import draw_prior, prior_predictions
+from latentbold.models.checks.validation import validate
+from latentbold.models.sampling.draws import Draws
+from latentbold.models.spec.problem import Candidate
+from latentbold.models.spec.settings import Task
 from latentbold.paths import WORKFLOW
 from latentbold.simulate.behavior import generator
+from latentbold.simulate.settings import Simulation
 
 TUTORIAL = re.findall(r"```stan\n(.*?)```", (WORKFLOW / "docs/tutorial.md").read_text(), re.DOTALL)
 LEARNER = """/*

@@ -4,22 +4,22 @@ import pytest
 import xarray as xr
 from modelling import M5, PUNISHMENT, problem_of, program, punishment_trials
 
-from latentbold.config.models import Sampler
 from latentbold.config.study import load_study
-from latentbold.errors import InputError
-from latentbold.models import evaluate
-from latentbold.models.criteria import Standard
-from latentbold.models.draws import flat, read_draws, write_draws
-from latentbold.models.estimates import bounds_table, group_table, subject_table
-from latentbold.models.problem import Candidate, bind
-from latentbold.models.recovery import simulate_study
-from latentbold.models.sampling import fit
-from latentbold.models.scoring import pointwise
-from latentbold.models.sensitivity import movements
-from latentbold.models.validation import validate
+from latentbold.core.errors import InputError
+from latentbold.core.preparation.prepare import prepare
+from latentbold.core.results import read_result
+from latentbold.models.checks.recovery import simulate_study
+from latentbold.models.checks.scoring import pointwise
+from latentbold.models.checks.sensitivity import movements
+from latentbold.models.checks.validation import validate
+from latentbold.models.engine import evaluate
+from latentbold.models.sampling.criteria import Standard
+from latentbold.models.sampling.draws import flat, read_draws, write_draws
+from latentbold.models.sampling.estimates import bounds_table, group_table, subject_table
+from latentbold.models.sampling.fit import fit
+from latentbold.models.spec.problem import Candidate, bind
+from latentbold.models.spec.settings import Sampler
 from latentbold.paths import WORKFLOW
-from latentbold.results import read_result
-from latentbold.tables.prepare import prepare
 
 SHORT = Sampler(chains=2, warmup=150, draws=200, retries=0)
 
@@ -86,7 +86,7 @@ def test_chains_that_have_met_are_continued_where_they_stopped():
 
 def test_a_posterior_too_large_to_hold_is_refused_and_retries_stop_short_of_it(monkeypatch):
     problem = simulated(M5, [0.8, 4, 2, 1], punishment_trials(3))
-    monkeypatch.setattr("latentbold.models.problem.MAX_DRAWN", 2 * 12 * 399)
+    monkeypatch.setattr("latentbold.models.spec.problem.MAX_DRAWN", 2 * 12 * 399)
     with pytest.raises(InputError, match=r"Lower sampler\.draws to 399"):
         run(problem, Sampler(chains=2, draws=400))
     found = run(problem, SHORT.model_copy(update={"retries": 3}), standard=Standard(1.05, 1e6, 0, 0)).diagnostics

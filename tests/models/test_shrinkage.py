@@ -6,9 +6,9 @@ import pytest
 import statsmodels.formula.api as smf
 
 from latentbold.config.study import parse_study
-from latentbold.config.traits import Traits
-from latentbold.errors import InputError
-from latentbold.models.shrinkage import require_independent
+from latentbold.core.errors import InputError
+from latentbold.stages.models.shrinkage import require_independent
+from latentbold.stages.traits.config import Traits
 from latentbold.traits.correlations import correlations
 from latentbold.traits.groups import with_groups
 from latentbold.traits.mediation import mediation

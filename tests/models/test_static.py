@@ -9,10 +9,10 @@ from modelling import M5, PUNISHMENT, log_density, named, problem_of, program, p
 from scipy import stats
 from scipy.special import log_softmax
 
-from latentbold.errors import InputError
-from latentbold.models import evaluate
-from latentbold.models.hierarchy import STRETCH_ORIGIN, Geometry
-from latentbold.models.program import compiled
+from latentbold.core.errors import InputError
+from latentbold.models.engine import evaluate
+from latentbold.models.engine.hierarchy import STRETCH_ORIGIN, Geometry
+from latentbold.models.engine.program import compiled
 
 PAID = np.array([0, 2, 4, 6])
 MODELS = {

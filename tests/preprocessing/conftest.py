@@ -1,6 +1,6 @@
 import pytest
 
-from latentbold.preprocessing.ants import Ants
+from latentbold.imaging.preprocessing.ants import Ants
 
 
 @pytest.fixture(scope="session")

@@ -10,22 +10,22 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import ndimage
 
-from latentbold.config.bold import Bold
-from latentbold.config.scans import Scans
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.imaging.bids import read_json
-from latentbold.imaging.confounds import MOTION, framewise_displacement, read_confounds, select_confounds
-from latentbold.imaging.images import read_volume
-from latentbold.preprocessing.inputs import check_scans, check_settings, find_raw_runs, find_t1
-from latentbold.preprocessing.native import find_transform, normalize_map
-from latentbold.preprocessing.template import SPACE, mni_grid
-from latentbold.preprocessing.transforms import read_warp, rigid, rigid_parameters
-from latentbold.preprocessing.volumes import center_of
-from latentbold.report.preprocessing import sections
-from latentbold.results import read_result
+from latentbold.core.errors import InputError
+from latentbold.core.results import read_result
+from latentbold.imaging.preprocessing.inputs import check_scans, check_settings, find_raw_runs, find_t1
+from latentbold.imaging.preprocessing.native import find_transform, normalize_map
+from latentbold.imaging.preprocessing.transforms import read_warp, rigid, rigid_parameters
+from latentbold.imaging.runs.bids import read_json
+from latentbold.imaging.runs.confounds import MOTION, framewise_displacement, read_confounds, select_confounds
+from latentbold.imaging.runs.settings import Scans
+from latentbold.imaging.space.images import read_volume
+from latentbold.imaging.space.template import SPACE, mni_grid
+from latentbold.imaging.space.volumes import center_of
 from latentbold.simulate.bold import Head, start_dataset, write_participant
 from latentbold.simulate.bold_events import trial_weights
+from latentbold.simulate.bold_settings import Bold
+from latentbold.stages.preprocessing.findings import sections
 
 PLANTED = (-38, -22, 40)
 GLM = {"events": {"cue": {}}, "contrasts": {"cue": "cue"}}

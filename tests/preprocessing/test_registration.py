@@ -7,15 +7,15 @@ import pytest
 from nibabel.affines import apply_affine
 from numpy.testing import assert_allclose, assert_array_equal
 
-from latentbold.imaging.bids import Run
-from latentbold.imaging.images import Grid, read_volume, write_image
-from latentbold.preprocessing.alignment import LEAST_MATCH, align, failures, realign_run
-from latentbold.preprocessing.inputs import RawRun
-from latentbold.preprocessing.interpolation import linear, points_of
-from latentbold.preprocessing.registration import Image, normalize, unbiased
-from latentbold.preprocessing.template import brain_mask, mni_grid
-from latentbold.preprocessing.transforms import rigid, rigid_parameters
-from latentbold.preprocessing.volumes import grown
+from latentbold.imaging.preprocessing.alignment import LEAST_MATCH, align, failures, realign_run
+from latentbold.imaging.preprocessing.inputs import RawRun
+from latentbold.imaging.preprocessing.interpolation import linear, points_of
+from latentbold.imaging.preprocessing.registration import Image, normalize, unbiased
+from latentbold.imaging.preprocessing.transforms import rigid, rigid_parameters
+from latentbold.imaging.runs.bids import Run
+from latentbold.imaging.space.images import Grid, read_volume, write_image
+from latentbold.imaging.space.template import brain_mask, mni_grid
+from latentbold.imaging.space.volumes import grown
 from latentbold.simulate.raw_head import Shape, field_of_view, received, scan
 
 SHAPE = Shape.random(2, np.random.default_rng(0))

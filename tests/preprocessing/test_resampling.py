@@ -8,15 +8,15 @@ from nibabel.affines import apply_affine
 from numpy.testing import assert_allclose
 from scipy import ndimage
 
-from latentbold.config.scans import Scans
-from latentbold.errors import InputError
-from latentbold.imaging.images import Grid
-from latentbold.preprocessing.confounds import confound_table, unsteady_volumes
-from latentbold.preprocessing.interpolation import Spline, points_of
-from latentbold.preprocessing.native import find_transform, normalize_map
-from latentbold.preprocessing.registration import Image
-from latentbold.preprocessing.resampling import Resampler, Space
-from latentbold.preprocessing.transforms import Warp, rigid, rigid_parameters
+from latentbold.core.errors import InputError
+from latentbold.imaging.preprocessing.confounds import confound_table, unsteady_volumes
+from latentbold.imaging.preprocessing.interpolation import Spline, points_of
+from latentbold.imaging.preprocessing.native import find_transform, normalize_map
+from latentbold.imaging.preprocessing.registration import Image
+from latentbold.imaging.preprocessing.resampling import Resampler, Space
+from latentbold.imaging.preprocessing.transforms import Warp, rigid, rigid_parameters
+from latentbold.imaging.runs.settings import Scans
+from latentbold.imaging.space.images import Grid
 
 
 def shift(*millimetres):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from latentbold.errors import InputError
-from latentbold.preprocessing.slice_timing import correct_slice_timing, slice_times
+from latentbold.core.errors import InputError
+from latentbold.imaging.preprocessing.slice_timing import correct_slice_timing, slice_times
 
 
 def image_of(data):

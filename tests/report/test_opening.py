@@ -5,16 +5,16 @@ import re
 import shutil
 from pathlib import Path
 
+import latentbold.report.methods
 import pandas as pd
 import pytest
 from PIL import Image
 
-import latentbold.report.methods
 from latentbold.config.study import parse_study
-from latentbold.report.methods.references import REFERENCES, cited
-from latentbold.report.methods.text import as_markdown, methods
-from latentbold.report.page import page, sections_of
-from latentbold.results import write_data, write_result
+from latentbold.core.results import write_data, write_result
+from latentbold.render.page import page, sections_of
+from latentbold.render.references import REFERENCES, cited
+from latentbold.workflow.methods import as_markdown, methods
 
 FIT = {"max_rhat": 1.002, "min_ess_bulk": 900, "min_ess_tail": 800, "divergences": 0, "chains": 4, "draws": 1000}
 FIT |= {"converged": True, "problem": None, "attempts": 1, "adapt_delta": 0.8, "options": "0, 2"}

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.report.markup import markdown, markdown_text, write_table
-from latentbold.report.published import comparison
-from latentbold.report.table import Table, intervals, numbers
-from latentbold.report.wording import correlation, fixed, p_value, rounded
-from latentbold.results import read_result, write_result
+from latentbold.core.errors import InputError
+from latentbold.core.results import read_result, write_result
+from latentbold.render.markup import markdown, markdown_text, write_table
+from latentbold.render.table import Table, intervals, numbers
+from latentbold.render.wording import correlation, fixed, p_value, rounded
+from latentbold.stages.published.findings import comparison
 
 
 def test_numbers_are_printed_as_journals_do():

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.fingerprint import fingerprint
-from latentbold.reruns import digests
-from latentbold.reruns.aliases import literal, original
-from latentbold.reruns.folder import Journal, paths_in, require_ours, require_outside
+from latentbold.core.errors import InputError
+from latentbold.core.fingerprint import fingerprint
+from latentbold.core.reruns import digests
+from latentbold.core.reruns.aliases import literal, original
+from latentbold.core.reruns.folder import Journal, paths_in, require_ours, require_outside
 
 
 @pytest.fixture(autouse=True)

@@ -149,7 +149,7 @@ def test_a_full_disk_ends_in_one_message(tmp_path):
     code = """
 from types import SimpleNamespace
 import pandas as pd
-from latentbold.jobs import Job
+from latentbold.core.jobs import Job
 settings = {"simulated": False, "results": "results"}
 params = SimpleNamespace(settings=settings)
 rule = SimpleNamespace(rule="write", input=[], output=[], log=[], wildcards={}, threads=1, params=params)

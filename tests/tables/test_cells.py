@@ -10,9 +10,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from saved_tables import grid, save, tables_of, trials_of
 
-from latentbold.errors import InputError
-from latentbold.results import read_data, write_data
-from latentbold.tables import numbers, read_table
+from latentbold.core.errors import InputError
+from latentbold.core.results import read_data, write_data
+from latentbold.core.tables.columns import numbers
+from latentbold.core.tables.reader import read_table
 
 SEEDED = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 AWKWARD = [

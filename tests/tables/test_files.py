@@ -8,15 +8,15 @@ import pandas as pd
 import pytest
 from saved_tables import grid, save
 
-from latentbold.config.data import Data
 from latentbold.config.study import load_study
-from latentbold.errors import InputError
-from latentbold.models.responses import read_responses
+from latentbold.core.errors import InputError
+from latentbold.core.preparation.prepare import prepare
+from latentbold.core.preparation.settings import Data
+from latentbold.core.results import read_data
+from latentbold.core.tables.columns import numbers
+from latentbold.models.spec.responses import read_responses
 from latentbold.paths import WORKFLOW
-from latentbold.results import read_data
 from latentbold.starter.folder import CONFIG, start_study
-from latentbold.tables import numbers
-from latentbold.tables.prepare import prepare
 
 WHOLE = grid(3, 4, choice=["f", "j"], rt=[0.5, 1.25, 2, 4])
 

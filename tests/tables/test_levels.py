@@ -6,17 +6,17 @@ import pytest
 from modelling import problem_of
 from saved_tables import grid, save, tables_of, trials_of
 
-from latentbold.config.data import Data
-from latentbold.config.models import Task
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.expressions import evaluate, select
-from latentbold.links import with_participants
-from latentbold.models.responses import read_responses
-from latentbold.report.data import sections
-from latentbold.results import read_data, write_data, write_result
-from latentbold.tables import read_table
-from latentbold.tables.columns import factor
+from latentbold.core.errors import InputError
+from latentbold.core.expressions import evaluate, select
+from latentbold.core.links import with_participants
+from latentbold.core.preparation.settings import Data
+from latentbold.core.results import read_data, write_data, write_result
+from latentbold.core.tables.columns import factor
+from latentbold.core.tables.reader import read_table
+from latentbold.models.spec.responses import read_responses
+from latentbold.models.spec.settings import Task
+from latentbold.stages.data.findings import sections
 
 
 def kept(table, folder):

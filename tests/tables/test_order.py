@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from saved_tables import tables_of
 
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 
 
 def study(name, labels, restart, counterbalanced=False):

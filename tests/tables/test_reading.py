@@ -10,13 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from latentbold.config.data import Data, Download
-from latentbold.errors import InputError
-from latentbold.results import read_result, write_result
-from latentbold.tables import numbers, read_table
-from latentbold.tables.ids import id_key, match_ids, sorted_ids
-from latentbold.tables.prepare import prepare, response_counts
-from latentbold.tables.sources import local_path
+from latentbold.core.errors import InputError
+from latentbold.core.preparation.prepare import prepare, response_counts
+from latentbold.core.preparation.settings import Data, Download
+from latentbold.core.preparation.sources import local_path
+from latentbold.core.results import read_result, write_result
+from latentbold.core.tables.columns import numbers
+from latentbold.core.tables.ids import id_key, match_ids, sorted_ids
+from latentbold.core.tables.reader import read_table
 
 CLEAN = """subject,trial,context,rt,choice
 01,1,identified,0.5,2

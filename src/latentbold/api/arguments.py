@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 from nibabel import Nifti1Image, Nifti1Pair
 
-from latentbold.config.imaging import Imaging
-from latentbold.config.regions import RegionSettings
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.imaging.atlas import Atlas
-from latentbold.imaging.bids import Run
-from latentbold.imaging.images import Grid, oriented
-from latentbold.imaging.in_memory import InMemory, Source
-from latentbold.imaging.regions import Region, load_atlas, load_region, mask_region
-from latentbold.imaging.spaces import check_space, region_space, space_of_run
-from latentbold.tables import read_table
-from latentbold.tables.columns import lookup
-from latentbold.tables.ids import keyed
+from latentbold.core.errors import InputError
+from latentbold.core.tables.columns import lookup
+from latentbold.core.tables.ids import keyed
+from latentbold.core.tables.reader import read_table
+from latentbold.imaging.runs.bids import Run
+from latentbold.imaging.runs.run_space import space_of_run
+from latentbold.imaging.space.atlas import Atlas
+from latentbold.imaging.space.images import Grid, oriented
+from latentbold.imaging.space.in_memory import InMemory, Source
+from latentbold.imaging.space.regions import Region, load_atlas, load_region, mask_region
+from latentbold.imaging.space.settings import RegionSettings
+from latentbold.imaging.space.spaces import check_space, region_space
+from latentbold.stages.scans.config import Imaging
 
 type Image = str | PathLike | Nifti1Image
 type Table = str | PathLike | pd.DataFrame

@@ -20,16 +20,16 @@ from latentbold.api.arguments import (
     region_settings,
     table_with_ids,
 )
-from latentbold.config.group import GroupTest, Inference, is_pattern
 from latentbold.config.study import Study, parse_study
-from latentbold.errors import InputError, listing, unknown
-from latentbold.imaging import group
-from latentbold.imaging.group_checks import check_headers, check_sign
-from latentbold.imaging.group_files import load_group, region_tables, result_images, result_tables
-from latentbold.imaging.in_memory import Source
-from latentbold.imaging.regions import load_atlas
-from latentbold.imaging.sources import matching, paired
-from latentbold.jobs import derived_seed
+from latentbold.core.errors import InputError, listing, unknown
+from latentbold.core.jobs import derived_seed
+from latentbold.imaging.inference import group
+from latentbold.imaging.inference.group_files import load_group, region_tables, result_images, result_tables
+from latentbold.imaging.inference.settings import GroupTest, Inference, is_pattern
+from latentbold.imaging.inference.sources import matching, paired
+from latentbold.imaging.space.in_memory import Source
+from latentbold.imaging.space.regions import load_atlas
+from latentbold.stages.group.checks import check_headers, check_sign
 
 type MapSet = str | PathLike | Mapping[Any, Image] | Sequence[Image]
 """A path with `{subject}` in it, images by participant, or a list where nothing is joined to them."""

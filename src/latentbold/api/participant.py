@@ -11,20 +11,20 @@ from nibabel import Nifti1Image
 
 from latentbold.api.arguments import Regions, imaging_of, region_settings, regions_on_runs
 from latentbold.api.runs import Runs
-from latentbold.config.decoding import Decoding
-from latentbold.config.imaging import Imaging
-from latentbold.config.ppi import Ppi
-from latentbold.config.regions import defined
-from latentbold.config.scans import Scans
-from latentbold.errors import unknown
-from latentbold.imaging.checks import check_participants, check_scans
-from latentbold.imaging.images import as_image, unmask
-from latentbold.imaging.in_memory import InMemory
-from latentbold.imaging.inventory import with_unused_runs
-from latentbold.imaging.map_writer import MapWriter
-from latentbold.imaging.names import seed_model
-from latentbold.imaging.outputs import design_table, event_table, fit_and_write, regressor_table, run_table
-from latentbold.imaging.participant import Participant, load_participant
+from latentbold.core.errors import unknown
+from latentbold.imaging.glm.map_writer import MapWriter
+from latentbold.imaging.glm.outputs import design_table, event_table, fit_and_write, regressor_table, run_table
+from latentbold.imaging.glm.participant import Participant, load_participant
+from latentbold.imaging.patterns.settings import Decoding
+from latentbold.imaging.runs.inventory import with_unused_runs
+from latentbold.imaging.runs.names import seed_model
+from latentbold.imaging.runs.settings import Scans
+from latentbold.imaging.space.images import as_image, unmask
+from latentbold.imaging.space.in_memory import InMemory
+from latentbold.imaging.space.settings import defined
+from latentbold.stages.first_level.checks import check_participants, check_scans
+from latentbold.stages.ppi.settings import Ppi
+from latentbold.stages.scans.config import Imaging
 
 Maps = dict[str, dict[str, Nifti1Image]]
 """By the name of a contrast or level, and then by statistic."""
@@ -112,8 +112,8 @@ def searchlight(
     runs: Runs, model: Mapping[str, Any], *, regions: Regions | None = None, **settings: Any
 ) -> SearchlightResult:
     """Decode single-trial betas. `settings` are the keys of an entry of `imaging.decoding`, and those of `glm`."""
-    from latentbold.imaging.decoding import decode
-    from latentbold.imaging.decoding_group import smoothed_scores
+    from latentbold.imaging.patterns.decoding import decode
+    from latentbold.stages.decoding.summary import smoothed_scores
 
     own = _own_keys(settings, *Decoding.model_fields, "atlas") | {"glm": _MODEL, "regions": region_settings(regions)}
     imaging, participant = _prepared(runs, model, settings | {"decoding": {_SEARCHLIGHT: own}})
@@ -130,7 +130,7 @@ def searchlight(
 
 def ppi(runs: Runs, model: Mapping[str, Any], *, seeds: Regions, **settings: Any) -> PpiResult:
     """Fit a gPPI model per seed. `settings` are the keys of an entry of `imaging.ppi`, and those of `glm`."""
-    from latentbold.imaging.connectivity import fit_seeds
+    from latentbold.stages.ppi.seeds import fit_seeds
 
     own = _own_keys(settings, *Ppi.model_fields, "atlas") | {"glm": _MODEL, "seeds": region_settings(seeds)}
     imaging, participant = _prepared(runs, model, settings | {"ppi": {_PPI: own}})

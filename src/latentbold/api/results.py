@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from latentbold.errors import InputError, listing, unknown
-from latentbold.imaging.names import bids_label, seed_model
-from latentbold.reruns.folder import EARLIER
-from latentbold.results import FORMAT_VERSION, read_data, read_result
+from latentbold.core.errors import InputError, listing, unknown
+from latentbold.core.reruns.folder import EARLIER
+from latentbold.core.results import FORMAT_VERSION, read_data, read_result
+from latentbold.imaging.runs.names import bids_label, seed_model
 
 if TYPE_CHECKING:
     from nibabel import Nifti1Image
@@ -83,14 +83,14 @@ class Results:
 
     def image(self, name: str) -> "Nifti1Image":
         """An image by its path in the folder, such as `imaging/group/interaction/t`."""
-        from latentbold.imaging.images import open_image
+        from latentbold.imaging.space.images import open_image
 
         return open_image(self._path("image", name, ".nii.gz"))
 
     def maps(self, name: str, stat: str = "effect", space: str | None = None) -> dict[str, "Nifti1Image"]:
         """Each participant's map, named as in a group test: `<glm>/<contrast>`, `<decoding>/<level>` or
         `<ppi>/<seed>/<contrast>`. `space` chooses where a map exists in several."""
-        from latentbold.imaging.images import open_image
+        from latentbold.imaging.space.images import open_image
 
         model, _, contrast = name.rpartition("/")
         model = seed_model(*model.split("/", 1)) if "/" in model else model

@@ -9,11 +9,11 @@ from typing import Any
 import pandas as pd
 
 from latentbold.api.arguments import Image, Table, image_source, imaging_of, table_source, table_with_ids
-from latentbold.errors import InputError, listing
-from latentbold.imaging import bids as layouts
-from latentbold.imaging.in_memory import InMemory
-from latentbold.imaging.inventory import LeftOut
-from latentbold.tables.ids import id_key
+from latentbold.core.errors import InputError, listing
+from latentbold.core.tables.ids import id_key
+from latentbold.imaging.runs import bids as layouts
+from latentbold.imaging.runs.inventory import LeftOut
+from latentbold.imaging.space.in_memory import InMemory
 
 
 @dataclass(frozen=True, eq=False)

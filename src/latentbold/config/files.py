@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 
 SLIPS = {
     r"\d,\d+": "if this is a decimal comma, write a point",

@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from latentbold.config.base import Settings
 from latentbold.config.study import Study
+from latentbold.core.settings import Settings
 from latentbold.paths import WORKFLOW
 
 INTRODUCTION = """# Config reference

@@ -7,21 +7,24 @@ from typing import Any
 
 from pydantic import Field, ValidationError, model_validator
 
-from latentbold.config.base import Name, Settings
-from latentbold.config.belief import CrossValidation, ModelRecovery, Sensitivity, Uncertainty
-from latentbold.config.data import Data
-from latentbold.config.figures import Figures
 from latentbold.config.files import likely_causes, read_config
-from latentbold.config.glm import distinct_labels
-from latentbold.config.imaging import Imaging
-from latentbold.config.mixed import MixedModel
-from latentbold.config.models import AccuracyGrid, Model, Preset, Recovery, Sampler, Task, Validation
-from latentbold.config.preprocessing import Preprocessing
-from latentbold.config.published import Published
-from latentbold.config.simulation import Planning, Simulation
-from latentbold.config.timecourse import TimeCourse
-from latentbold.config.traits import Traits
-from latentbold.errors import InputError, unknown
+from latentbold.core.errors import InputError, unknown
+from latentbold.core.preparation.settings import Data
+from latentbold.core.settings import Name, Settings
+from latentbold.imaging.glm.settings import distinct_labels
+from latentbold.imaging.preprocessing.settings import Preprocessing
+from latentbold.models.spec.settings import AccuracyGrid, Model, Preset, Sampler, Task
+from latentbold.render.settings import Figures
+from latentbold.simulate.settings import Simulation
+from latentbold.stages.checks.config import Recovery, Validation
+from latentbold.stages.mixed.config import MixedModel
+from latentbold.stages.planning.config import Planning
+from latentbold.stages.published.config import Published
+from latentbold.stages.robustness.config import CrossValidation, ModelRecovery, Sensitivity
+from latentbold.stages.scans.config import Imaging
+from latentbold.stages.time_courses.config import TimeCourse
+from latentbold.stages.traits.config import Traits
+from latentbold.stages.uncertainty.config import Uncertainty
 
 
 class Study(Settings):

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from latentbold.config.mixed import SAMPLES, Test
 from latentbold.mixed.design import Design
 from latentbold.mixed.few_groups import SmallGroup, small_groups, t_reference
 from latentbold.mixed.formula import term_label
@@ -16,6 +15,7 @@ from latentbold.mixed.logistic import LogisticModel
 from latentbold.mixed.marginal import Effects
 from latentbold.mixed.matrix import is_factor
 from latentbold.mixed.optimum import Estimates
+from latentbold.mixed.options import SAMPLES, Test
 from latentbold.mixed.terms import Model, Progress, deciding_test, fit_with_and_without, term_tests
 
 MAX_POINTS = 12

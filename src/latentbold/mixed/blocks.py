@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 
 MAX_SHARED = 2000
 MAX_ENTRIES = 30_000_000

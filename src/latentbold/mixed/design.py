@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from latentbold import expressions
-from latentbold.config.mixed import Coding, Family
-from latentbold.errors import InputError, listing
+from latentbold.core import expressions
+from latentbold.core.errors import InputError, listing
+from latentbold.core.tables.columns import bad_cell, factor, find_column, lookup, numbers
 from latentbold.mixed.blocks import RandomBlock, choose_cluster
 from latentbold.mixed.formula import LABELLING, Formula, RandomTerm, Variable, term_label
 from latentbold.mixed.matrix import Matrix, is_factor, model_matrix
+from latentbold.mixed.options import Coding, Family
 from latentbold.mixed.outcome import Outcome, counted_outcome, looks_like_proportion, single_outcome
 from latentbold.mixed.separation import require_overlap
-from latentbold.tables.columns import bad_cell, factor, find_column, lookup, numbers
 
 MAX_RANDOM = 12
 

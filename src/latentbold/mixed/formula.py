@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import product
 
-from latentbold import expressions
-from latentbold.errors import InputError
+from latentbold.core import expressions
+from latentbold.core.errors import InputError
 
 LABELLING = ("factor", "as.factor")
 FUNCTIONS = (*LABELLING, "scale", "log", "sqrt", "I")
@@ -28,7 +28,7 @@ class Variable:
 
     @property
     def expression(self) -> str:
-        """The argument in the notation of `latentbold.expressions`."""
+        """The argument in the notation of `latentbold.core.expressions`."""
         return self.argument.replace("^", "**") if self.function else f"`{self.argument}`"
 
     @property

@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from latentbold.config.mixed import Coding
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 from latentbold.mixed.formula import Term, term_label
+from latentbold.mixed.options import Coding
 
 MAX_FIXED = 200
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from latentbold.config.mixed import Family
-from latentbold.errors import InputError, listing
+from latentbold.core.errors import InputError, listing
+from latentbold.core.tables.columns import factor, label_of, tally
 from latentbold.mixed.formula import LABELLING, Variable
 from latentbold.mixed.matrix import is_factor
-from latentbold.tables.columns import factor, label_of, tally
+from latentbold.mixed.options import Family
 
 RARE, NEARLY_ALL = 0.01, 0.9  # shares of the rows
 MAX_CODES = 5

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from latentbold.errors import InputError, listing
+from latentbold.core.errors import InputError, listing
 from latentbold.mixed.formula import Term, term_label
 from latentbold.mixed.layout import whitener
 from latentbold.mixed.matrix import Matrix, is_factor

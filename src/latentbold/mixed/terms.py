@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from latentbold.config.mixed import Test
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 from latentbold.mixed.bootstrap import bootstrap_p
 from latentbold.mixed.design import Design
 from latentbold.mixed.few_groups import small_groups
@@ -17,6 +16,7 @@ from latentbold.mixed.formula import Term, term_label
 from latentbold.mixed.linear import LinearModel
 from latentbold.mixed.logistic import LogisticModel
 from latentbold.mixed.optimum import AGREEMENT, Estimates, Optimum
+from latentbold.mixed.options import Test
 
 Model = LinearModel | LogisticModel
 Progress = Callable[[list[Term]], Iterable[Term]]

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from latentbold.config.models import Preset
-from latentbold.config.simulation import Distribution, Simulation
-from latentbold.errors import InputError, unknown
-from latentbold.models.layout import Layout, Slot
-from latentbold.models.problem import Candidate, Problem, bind
-from latentbold.models.replay import known_to_follow, require_simulable
-from latentbold.models.responses import response_column
-from latentbold.models.schedule import chances
+from latentbold.core.errors import InputError, unknown
+from latentbold.models.checks.replay import known_to_follow, require_simulable
+from latentbold.models.spec.layout import Layout, Slot
+from latentbold.models.spec.problem import Candidate, Problem, bind
+from latentbold.models.spec.responses import response_column
+from latentbold.models.spec.schedule import chances
+from latentbold.models.spec.settings import Preset
 from latentbold.simulate.designs import design, traits
+from latentbold.simulate.settings import Distribution, Simulation
 
 
 def generator(
@@ -79,8 +79,8 @@ def placeholder_tables(simulation: Simulation) -> dict[str, pd.DataFrame]:
 
 def simulate_behavior(program: Path, simulation: Simulation, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     """The tables `trials` and `participants`, and the truth behind them as `parameters` and `latents`."""
-    from latentbold.models import evaluate
-    from latentbold.models.estimates import by_subject
+    from latentbold.models.engine import evaluate
+    from latentbold.models.sampling.estimates import by_subject
 
     problem, population = generator(simulation, rng)
     layout = problem.layout

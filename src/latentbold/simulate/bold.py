@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from latentbold.config.bold import Bold
-from latentbold.imaging.confounds import MOTION, framewise_displacement
-from latentbold.imaging.design import cosines
-from latentbold.imaging.images import Grid, stored_positions, write_image
-from latentbold.imaging.names import describe_dataset
-from latentbold.imaging.smoothing import smoother
-from latentbold.preprocessing.template import SPACE
-from latentbold.results import write_result
+from latentbold.core.results import write_result
+from latentbold.imaging.glm.design import cosines
+from latentbold.imaging.runs.confounds import MOTION, framewise_displacement
+from latentbold.imaging.runs.names import describe_dataset
+from latentbold.imaging.space.images import Grid, stored_positions, write_image
+from latentbold.imaging.space.smoothing import smoother
+from latentbold.imaging.space.template import SPACE
 from latentbold.simulate.bold_anatomy import template
 from latentbold.simulate.bold_events import TASK, responses, timed_events
+from latentbold.simulate.bold_settings import Bold
 from latentbold.simulate.raw import Scanner
 
 _DRIFTS = 3

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from latentbold.imaging.images import Grid, resample
-from latentbold.preprocessing.template import bundled, mni_grid
+from latentbold.imaging.space.images import Grid, resample
+from latentbold.imaging.space.template import bundled, mni_grid
 
 
 def template(voxel_size: float) -> tuple[np.ndarray, np.ndarray, Grid]:

@@ -5,14 +5,15 @@ import math
 import numpy as np
 import pandas as pd
 
-from latentbold.config.bold import Bold
-from latentbold.errors import InputError
-from latentbold.expressions import numeric
-from latentbold.imaging.bids import Found
-from latentbold.imaging.design import Condition, Timing, convolved, hrf, neural_inputs
-from latentbold.preprocessing.template import SPACE
-from latentbold.results import quantity_name
-from latentbold.tables.ids import id_key
+from latentbold.core.errors import InputError
+from latentbold.core.expressions import numeric
+from latentbold.core.results import quantity_name
+from latentbold.core.tables.ids import id_key
+from latentbold.imaging.glm.design import convolved, hrf, neural_inputs
+from latentbold.imaging.runs.bids import Found
+from latentbold.imaging.runs.timing import Condition, Timing
+from latentbold.imaging.space.template import SPACE
+from latentbold.simulate.bold_settings import Bold
 
 TASK = "simulated"
 _REST_BEFORE, _REST_AFTER = 6, 14

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from latentbold.config.models import Model, Schedule, Task
-from latentbold.config.simulation import Distribution, Simulation
-from latentbold.models.schedule import draw_schedule
-from latentbold.tables.reader import read_table
+from latentbold.core.tables.reader import read_table
+from latentbold.models.spec.schedule import draw_schedule
+from latentbold.models.spec.settings import Model, Schedule, Task
+from latentbold.simulate.settings import Distribution, Simulation
 
 ENDOWMENT = 12
 SPLITS = {6: 5, 7: 5, 10: 3, 11: 3, 12: 4}

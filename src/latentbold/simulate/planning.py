@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from latentbold.config.models import Preset, Sampler
-from latentbold.config.simulation import Simulation
-from latentbold.models.criteria import FOR_MEANS
-from latentbold.models.estimates import group_quantities, group_table
-from latentbold.models.recovery import KEYS, compared, simulate_study, summarise
-from latentbold.models.sampling import fit
+from latentbold.models.checks.recovery import KEYS, compared, simulate_study, summarise
+from latentbold.models.sampling.criteria import FOR_MEANS
+from latentbold.models.sampling.estimates import group_quantities, group_table
+from latentbold.models.sampling.fit import fit
+from latentbold.models.spec.settings import Preset, Sampler
 from latentbold.simulate.behavior import draw_participants, generator, typical_values
+from latentbold.simulate.settings import Simulation
 
 SIZE = ["participants", "runs", "trials"]
 

@@ -8,14 +8,14 @@ import pandas as pd
 from nibabel.affines import apply_affine
 from scipy.interpolate import CubicSpline
 
-from latentbold.config.bold import Bold
-from latentbold.imaging.confounds import MOTION
-from latentbold.imaging.images import Grid, unmask, write_image
-from latentbold.preprocessing.interpolation import Spline, covered, points_of
-from latentbold.preprocessing.transforms import rigid, rigid_parameters
-from latentbold.results import write_result
+from latentbold.core.results import write_result
+from latentbold.core.tables.ids import id_key
+from latentbold.imaging.preprocessing.interpolation import Spline, covered, points_of
+from latentbold.imaging.preprocessing.transforms import rigid, rigid_parameters
+from latentbold.imaging.runs.confounds import MOTION
+from latentbold.imaging.space.images import Grid, unmask, write_image
+from latentbold.simulate.bold_settings import Bold
 from latentbold.simulate.raw_head import Shape, anatomy, field_of_view, received, scan
-from latentbold.tables.ids import id_key
 
 _EPI_MM, _T1_MM = (180, 220, 150), (180, 230, 210)
 _EPI_NOISE, _T1_NOISE = 3, 15

@@ -8,11 +8,11 @@ import numpy as np
 from nibabel.affines import apply_affine, from_matvec
 from scipy import ndimage
 
-from latentbold.imaging.images import Grid
-from latentbold.preprocessing.interpolation import Spline, points_of
-from latentbold.preprocessing.template import brain_mask, mni_grid, template
-from latentbold.preprocessing.transforms import rigid
-from latentbold.preprocessing.volumes import blurred
+from latentbold.imaging.preprocessing.interpolation import Spline, points_of
+from latentbold.imaging.preprocessing.transforms import rigid
+from latentbold.imaging.space.images import Grid
+from latentbold.imaging.space.template import brain_mask, mni_grid, template
+from latentbold.imaging.space.volumes import blurred
 
 BRAIN_CENTER = np.array([0.0, -21, 10])
 _WAVES = 6

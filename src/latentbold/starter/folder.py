@@ -9,12 +9,12 @@ import jinja2
 import pandas as pd
 
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
+from latentbold.core.preparation.names import ORDER
+from latentbold.core.tables.columns import factor, fold, lookup
+from latentbold.core.tables.files import is_collection
 from latentbold.paths import WORKFLOW
 from latentbold.starter import survey
-from latentbold.tables.columns import factor, fold, lookup
-from latentbold.tables.files import is_collection
-from latentbold.tables.names import ORDER
 
 TEMPLATES = Path(__file__).parent / "templates"
 DEMOS = {"punishment": "config", "learning": "learning"}

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from latentbold.config.scans import Scans
-from latentbold.errors import InputError, listing, unknown
-from latentbold.imaging.bids import read_event_cells
-from latentbold.imaging.layout import IMAGE_EXTENSIONS, Layout
-from latentbold.imaging.names import bids_label
-from latentbold.tables.columns import BLANKS, SOURCE, factor, fold, spelt_as, tally
-from latentbold.tables.files import files_of, is_collection, names_as_ids, read_files, with_fields
-from latentbold.tables.kinds import typed
-from latentbold.tables.names import ORDER
-from latentbold.tables.options import no_response_words, not_options
-from latentbold.tables.predictors import predictor
-from latentbold.tables.reader import read_cells
+from latentbold.core.errors import InputError, listing, unknown
+from latentbold.core.preparation.names import ORDER
+from latentbold.core.tables.columns import BLANKS, SOURCE, factor, fold, spelt_as, tally
+from latentbold.core.tables.files import files_of, is_collection, names_as_ids, read_files, with_fields
+from latentbold.core.tables.kinds import typed
+from latentbold.core.tables.options import no_response_words, not_options
+from latentbold.core.tables.predictors import predictor
+from latentbold.core.tables.reader import read_cells
+from latentbold.imaging.runs.bids import read_event_cells
+from latentbold.imaging.runs.folder import IMAGE_EXTENSIONS, Layout
+from latentbold.imaging.runs.names import bids_label
+from latentbold.imaging.runs.settings import Scans
 
 SPELLINGS = {
     "subject": "participantid participant subjectid subjid subid subj sub subjectnr pid id",

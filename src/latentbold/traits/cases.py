@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 
 
 def complete_cases(values: pd.DataFrame, names: Sequence[str], minimum: int) -> tuple[pd.DataFrame, str | None]:

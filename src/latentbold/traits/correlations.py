@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from latentbold.config.traits import Method
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
+from latentbold.stages.traits.config import Method
 from latentbold.traits.cases import complete_cases
 from latentbold.traits.groups import group_indicators
 

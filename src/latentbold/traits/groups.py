@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from latentbold import expressions
-from latentbold.config.traits import Mean, Traits
-from latentbold.errors import InputError
-from latentbold.tables.columns import lookup
+from latentbold.core import expressions
+from latentbold.core.errors import InputError
+from latentbold.core.tables.columns import lookup
+from latentbold.stages.traits.config import Mean, Traits
 
 PREFIX = "group of "
 

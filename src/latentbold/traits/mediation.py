@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 from latentbold.traits.cases import complete_cases
 from latentbold.traits.groups import group_indicators
 

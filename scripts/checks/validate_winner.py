@@ -1,0 +1,10 @@
+from latentbold.core.jobs import Job
+from latentbold.models.checks.replay import obstacle
+from latentbold.models.checks.validation import validate
+from latentbold.stages.models.job_inputs import load_fit
+
+with Job(snakemake) as job:  # type: ignore[name-defined]
+    program, problem, draws = load_fit(job)
+    why_not = obstacle(problem, job.settings["follows_choice"])
+    for name, table in validate(program, problem, draws, job.settings["replicates"], job.rng(), why_not).items():
+        job.write(table, job.output[name])

@@ -1,7 +1,0 @@
-from pathlib import Path
-
-from latentbold.jobs import Job
-from latentbold.models.accuracy import learning_curves
-
-with Job(snakemake) as job:  # type: ignore[name-defined]
-    job.write(learning_curves(Path(job.input.program), job.rng()), job.output[0])

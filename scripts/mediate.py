@@ -1,8 +1,0 @@
-from latentbold.config.traits import Mediation
-from latentbold.jobs import Job
-from latentbold.results import read_result
-from latentbold.traits.mediation import mediation
-
-with Job(snakemake) as job:  # type: ignore[name-defined]
-    values = read_result(job.input[0], ("subject",)).set_index("subject")
-    job.write(mediation(values, rng=job.rng(), **job.get("mediation", Mediation).model_dump()), job.output[0])

@@ -1,5 +1,0 @@
-from latentbold.jobs import Job
-from latentbold.results import read_results
-
-with Job(snakemake) as job:  # type: ignore[name-defined]
-    job.write(read_results(job.input.seeds), job.output.seeds)

@@ -1,0 +1,21 @@
+import pandas as pd
+
+from latentbold.core.jobs import Job
+from latentbold.core.results import read_result
+from latentbold.models.checks.replay import obstacle
+from latentbold.models.checks.sensitivity import movements, prior_predictions
+from latentbold.models.spec.problem import bind
+from latentbold.stages.models.job_inputs import load_problem
+
+with Job(snakemake) as job:  # type: ignore[name-defined]
+    presets = job.settings["presets"]
+    subjects, groups = (
+        dict(zip(presets, map(read_result, job.input[name]), strict=True)) for name in ("subjects", "group")
+    )
+    job.write(movements(subjects), job.output.parameters)
+    job.write(pd.concat(groups, names=["priors", None]).reset_index(level=0), job.output.group)
+    program, problem = load_problem(job)
+    problems = (bind(problem.candidate.model_copy(update={"priors": x}), problem.table) for x in presets)
+    simulable = not obstacle(problem, job.settings["follows_choice"])
+    predictions = pd.concat(prior_predictions(program, own, job.rng(), responses=simulable) for own in problems)
+    job.write(predictions.drop_duplicates(["quantity", "priors", "low"]), job.output.prior_predictions)

@@ -1,0 +1,1 @@
+"""The first-level model: from events to designs to contrast maps."""

@@ -1,0 +1,1 @@
+"""Tests across participants, and their correction."""

@@ -1,0 +1,1 @@
+"""Single-trial betas, and decoding from them."""

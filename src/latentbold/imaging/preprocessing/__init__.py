@@ -1,0 +1,1 @@
+"""From raw scans to a derivative in fMRIPrep's layout."""

@@ -1,0 +1,1 @@
+"""Images on grids, and the regions and atlases in them."""

@@ -1,0 +1,1 @@
+"""Whether a signal is a prediction error or only the outcome."""

@@ -1,0 +1,1 @@
+"""Ranking fitted models, and testing whether to believe them."""

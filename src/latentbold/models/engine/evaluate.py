@@ -1,0 +1,134 @@
+"""What a model says at given parameter values: likelihoods, latents and simulated responses, all computed by Stan.
+
+`theta` is always an array of draws by `Layout.theta`'s positions.
+"""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from stanio import dump_stan_json
+
+from latentbold.models.engine.cells import Cells, Job, cells
+from latentbold.models.engine.failures import stan_failure
+from latentbold.models.engine.hierarchy import no_hierarchy
+from latentbold.models.spec.problem import Problem, Trials
+
+BATCH = 10_000_000
+"""Numbers per call of Stan, which bounds memory and scratch space."""
+
+
+def _run(program: Path, data: dict[str, Any], theta: np.ndarray, n_result: int, seed: int = 1) -> np.ndarray:
+    """The program's `result` for each draw. Only the values that these trials use are passed."""
+    keys = [key for key in ("cell_index", "node_index") if key in data]
+    used = np.unique(np.concatenate([data[key].ravel() for key in keys]))
+    data = data | {key: np.searchsorted(used, data[key]) + 1 for key in keys}
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "data.json").write_text(dump_stan_json(data | no_hierarchy(len(used)) | {"n_result": n_result}))
+        header = ",".join(["lp__", *(f"given.{i + 1}" for i in range(len(used)))])
+        draws = np.column_stack([np.zeros(len(theta)), theta[:, used - 1]])
+        np.savetxt(f"{folder}/draws.csv", draws, fmt="%.9g", delimiter=",", header=header, comments="")
+        # cmdstanpy's generate_quantities accepts only the output of a fit, and these values may come from anywhere.
+        command = "generate_quantities fitted_params=draws.csv data file=data.json output file=out.csv random"
+        done = subprocess.run(
+            [program.resolve(), *command.split(), f"seed={seed}"], cwd=folder, capture_output=True, text=True
+        )
+        printed = done.stdout + done.stderr
+        if done.returncode or "Exception" in printed:
+            raise stan_failure("evaluate the model", done.returncode or None, printed, folder)
+        with Path(folder, "out.csv").open() as stream:
+            lines = [line for line in stream if line[0] not in "#r" and line.endswith("\n")]
+        if len(lines) != len(theta):
+            raise stan_failure("evaluate the model", 0, printed, folder)
+    return np.loadtxt(lines, delimiter=",", ndmin=2)
+
+
+def batches(trials: Trials, n_draws: int) -> list[np.ndarray]:
+    """The rows of whole participants, in portions that fit in one call."""
+    sizes = np.bincount(trials.subject)
+    portion = ((np.cumsum(sizes) - sizes) * n_draws // BATCH)[trials.subject]
+    return [np.flatnonzero(portion == number) for number in np.unique(portion)]
+
+
+def log_likelihood(program: Path, problem: Problem, theta: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, Cells]:
+    """Per draw, the log-likelihood of each distinct observation in these trials, and the trials behind each."""
+    found = cells(problem, problem.trials[rows], Job.LOG_LIKELIHOOD)
+    values = _run(program, found.data, theta, len(found.first))
+    return values - np.log(problem.response_scale[1]), found
+
+
+def unit_log_likelihood(program: Path, problem: Problem, theta: np.ndarray) -> np.ndarray:
+    """Per draw, the summed log-likelihood of each unit, on the scale of the standardised response."""
+    found = cells(problem, problem.trials, Job.LOG_LIKELIHOOD, counts=True)
+    unit = problem.layout.unit_of[problem.trials.subject[found.first]]
+    return _run(program, found.data | {"result_of": unit + 1}, theta, problem.layout.n_units)
+
+
+def latents(program: Path, problem: Problem, theta: np.ndarray) -> pd.DataFrame:
+    """Each latent in each trial, averaged over the draws; blank where the trial lacks something that it needs."""
+    card, trials = problem.card, problem.trials
+    values = np.full((len(trials), len(card.latents)), np.nan)
+    for rows in batches(trials, len(theta) * len(card.latents)) if card.latents else ():
+        found = cells(problem, trials[rows], Job.LATENTS)
+        means = _run(program, found.data, theta, len(card.latents) * len(found.first)).mean(axis=0)
+        has = found.of_trial >= 0
+        values[rows[has]] = means.reshape(len(card.latents), -1).T[found.of_trial[has]]
+    for position, name in enumerate(card.latents):
+        needs = card.needs(name)
+        lacking = np.isnan(trials.columns[:, np.isin(card.columns, needs)]).any(axis=1)
+        lacking |= (trials.index[:, np.isin(list(card.parameters), needs)] < 0).any(axis=1)
+        values[lacking | ((trials.choice < 0) & ("option" in needs)), position] = np.nan
+    return pd.DataFrame(values, columns=card.latents)
+
+
+def simulate(
+    program: Path, problem: Problem, theta: np.ndarray, rng: np.random.Generator, chance: np.ndarray | None = None
+) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+    """Simulate the answered trials, a batch of participants at a time: their rows, and arrays of draws by rows.
+
+    The arrays are `response` and, with choices, `choice`. A learner follows the real history, one step ahead; given
+    each option's `chance` of the best outcome per trial it follows its own, and `outcome` is simulated too.
+    """
+    for batch in batches(problem.trials, len(theta)):
+        trials, replay = problem.trials[batch], chance is not None
+        found = cells(
+            problem, trials, Job.REPLAY if replay else Job.RESPONSES, chance=None if chance is None else chance[batch]
+        )
+        size, cell = len(found.first), found.of_trial[trials.answered]
+        result = _run(program, found.data, theta, size * (1 + replay), int(rng.integers(2**31)))
+        rows = batch[trials.answered]
+        if problem.continuous:
+            yield rows, {"response": problem.response_scale[0] + problem.response_scale[1] * result[:, cell]}
+        else:
+            choice = result[:, cell].astype(int) - 1
+            drawn = {"choice": choice, "response": problem.trials.amounts[rows, choice]}
+            yield rows, drawn | ({"outcome": result[:, size + cell]} if replay else {})
+
+
+def simulated_problem(
+    program: Path, problem: Problem, theta: np.ndarray, rng: np.random.Generator, chance: np.ndarray | None = None
+) -> Problem:
+    """The same participants and trials, with the responses that the model gives at one vector `theta`."""
+    trials = problem.trials[np.arange(len(problem.trials))]
+    for rows, drawn in simulate(program, problem, theta[None], rng, chance):
+        trials.response[rows] = drawn["response"][0]
+        if "choice" in drawn:
+            trials.choice[rows] = drawn["choice"][0]
+        if "outcome" in drawn and problem.outcomes:
+            outcome = np.where(trials.feedback[rows], drawn["outcome"][0], np.nan)
+            trials.columns[rows, problem.card.columns.index("outcome")] = outcome
+    return replace(problem, trials=trials)
+
+
+def accuracy(
+    program: Path, problem: Problem, theta: np.ndarray, rng: np.random.Generator, chance: np.ndarray
+) -> np.ndarray:
+    """Per draw, the mean probability that a learner who replays the trials takes the option that pays best."""
+    found = cells(problem, problem.trials, Job.ACCURACY, chance=chance)
+    best = np.where(problem.trials.offered, chance, -1).argmax(axis=1)[found.first]
+    return _run(program, found.data | {"result_of": best + 1}, theta, 1, int(rng.integers(2**31)))[:, 0]

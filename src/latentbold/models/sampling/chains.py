@@ -1,0 +1,121 @@
+"""Running Stan's sampler in given coordinates, from a start or onward from an earlier run."""
+
+import logging
+import re
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import cmdstanpy
+import numpy as np
+
+from latentbold.core.errors import InputError
+from latentbold.models.engine.failures import stan_failure
+from latentbold.models.engine.hierarchy import Geometry, hierarchy_data
+from latentbold.models.sampling.draws import Draws
+from latentbold.models.spec.layout import Layout
+from latentbold.models.spec.problem import Problem
+
+STATS = {"diverging": "divergent", "energy": "energy", "lp": "lp", "n_steps": "n_leapfrog", "step_size": "stepsize"}
+"""ArviZ's names, and Stan's."""
+SETTLING, SHORTEST_WINDOW, STEP_TUNING = 50, 150, 150
+"""Warm-up iterations: before the metric is estimated, the fewest that improve on the pilot's, and after."""
+
+# Its notes on divergences would repeat, less clearly, what the diagnostics say.
+cmdstanpy.utils.get_logger().setLevel(logging.CRITICAL)
+
+
+@dataclass(frozen=True)
+class Start:
+    """What an earlier run has learnt about where and how to sample."""
+
+    geometry: Geometry
+    mu: np.ndarray
+    """Draws to start chains from."""
+    sigma: np.ndarray
+    variance: np.ndarray
+    """Of each mu and log sigma. The coordinates give every other parameter a variance of 1."""
+
+
+@dataclass(frozen=True)
+class Chains:
+    """Draws, and what it takes to carry on from the last of them."""
+
+    program: Path
+    data: dict[str, Any]
+    draws: Draws
+    state: dict[str, Any]
+
+    def extended(self, rng: np.random.Generator, **options: Any) -> Self:
+        """The same chains at twice their length."""
+        chains, length = self.draws.component.shape[:2]
+        options |= {"chains": chains, "iter_warmup": 0, "iter_sampling": length, "adapt_engaged": False}
+        more, state = _run(self.program, self.data, self.draws.layout, rng, **self.state, **options)
+        return replace(self, draws=self.draws.followed_by(more), state=self.state | {"inits": state["inits"]})
+
+
+def windows(warmup: int) -> dict[str, int]:
+    """Stan's warm-up for coordinates that are good already: one estimate of the metric, or none.
+
+    Stan's own first estimates rest on 25 and 50 draws, and are worse than the pilot's.
+    """
+    window = warmup - SETTLING - STEP_TUNING
+    phases = (SETTLING, window, STEP_TUNING) if window >= SHORTEST_WINDOW else (0, 0, warmup)
+    return dict(zip(("adapt_init_phase", "adapt_metric_window", "adapt_step_size"), phases, strict=True))
+
+
+def sample(
+    program: Path, problem: Problem, cells: dict[str, Any], start: Start, rng: np.random.Generator, **options: Any
+) -> Chains:
+    """New chains on the data of `cells`; `options` are cmdstanpy's."""
+    layout, inits = problem.layout, []
+    for draw in rng.integers(len(start.mu), size=options["chains"]):
+        # Wider than the posterior, so that R-hat can notice chains that have not met.
+        init, mu, sigma = {"z": rng.uniform(-2, 2, layout.n_free)}, start.mu[draw].ravel(), start.sigma[draw]
+        if layout.hierarchical:
+            init |= {"mu": rng.uniform(mu - 0.3, mu + 0.3), "sigma": rng.uniform(sigma / 1.5, sigma * 1.5)}
+        inits.append(init)
+    data = cells | hierarchy_data(problem, start.geometry)
+    options = {"inits": inits if len(inits) > 1 else inits[0], "step_size": 0.2} | options
+    inv_metric = np.concatenate([start.variance, np.ones(layout.n_free)])
+    return Chains(program, data, *_run(program, data, layout, rng, inv_metric=inv_metric, **options))
+
+
+def _failure(error: Exception, folder: Path) -> InputError:
+    """cmdstanpy gives the chains' exit codes only in its message, and leaves what they printed in the folder."""
+    printed = "".join(path.read_text(errors="replace") for path in sorted(folder.glob("*stdout*.txt")))
+    if listed := re.search(r"retcodes=\[(.*?)\]", str(error)):
+        # -1 stands for a chain that never reported.
+        codes = [code for code in map(int, listed[1].split(",")) if code not in (0, -1)]
+        return stan_failure("sample", min(codes, default=None), printed, folder)
+    if printed and not isinstance(error, RuntimeError):
+        # Every chain ended well, but its output cannot be read.
+        return stan_failure("sample", 0, str(error), folder)
+    return stan_failure("sample", None, str(error), folder)
+
+
+def _run(
+    program: Path, data: dict[str, Any], layout: Layout, rng: np.random.Generator, **options: Any
+) -> tuple[Draws, dict[str, Any]]:
+    options.setdefault("show_progress", False)
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            run = cmdstanpy.CmdStanModel(exe_file=program.resolve()).sample(
+                data, seed=int(rng.integers(2**31)), output_dir=folder, force_one_process_per_chain=True, **options
+            )
+            table = run.draws().swapaxes(0, 1)
+            metrics = list(np.asarray(run.inv_metric)) if options["iter_warmup"] else None
+        except (RuntimeError, ValueError, OSError) as error:
+            raise _failure(error, Path(folder)) from None
+    names = np.array([name.partition("[")[0] for name in run.column_names])
+    shape = (*table.shape[:2], len(layout.slots))
+    draws = Draws(
+        layout,
+        component=table[..., names == "component"].reshape(*shape, layout.n_units),
+        mu=table[..., names == "mu"].reshape(*shape, len(layout.groups) * layout.hierarchical),
+        sigma=table[..., names == "sigma"],
+        stats={ours: table[..., names == f"{stans}__"][..., 0] for ours, stans in STATS.items()},
+    )
+    inits = [{name: last[names == name] for name in ("mu", "sigma", "z")} for last in table[:, -1]]
+    return draws, {"inits": inits, "inv_metric": metrics, "step_size": draws.stats["step_size"][:, -1].tolist()}

@@ -1,0 +1,113 @@
+"""A posterior's draws, and their file, which ArviZ opens."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from latentbold.core.errors import InputError
+from latentbold.core.results import FORMAT_VERSION
+from latentbold.models.spec.layout import Layout
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Posterior draws; every array starts with the axes chain and draw."""
+
+    layout: Layout
+    component: np.ndarray
+    """By component and unit."""
+    mu: np.ndarray
+    """By component and group; without a hierarchy there are no groups."""
+    sigma: np.ndarray
+    stats: dict[str, np.ndarray]
+
+    @property
+    def probit(self) -> np.ndarray:
+        """By slot and unit."""
+        return self.layout.basis @ self.component
+
+    @property
+    def values(self) -> np.ndarray:
+        """The parameters by slot and unit."""
+        return self.layout.natural(self.probit)
+
+    @property
+    def group_values(self) -> np.ndarray:
+        """By slot and group: the typical participant of a hierarchy, or else the mean over units."""
+        layout = self.layout
+        if layout.hierarchical:
+            return layout.natural(layout.basis @ self.mu)
+        values = self.values[..., layout.unit_of]
+        return np.stack([values[..., layout.group_of == g].mean(axis=-1) for g in range(len(layout.groups))], axis=-1)
+
+    def followed_by(self, later: "Draws") -> "Draws":
+        """Each chain with its continuation."""
+        joined = {name: np.hstack([getattr(self, name), getattr(later, name)]) for name in ("component", "mu", "sigma")}
+        return Draws(self.layout, **joined, stats={k: np.hstack([x, later.stats[k]]) for k, x in self.stats.items()})
+
+    def theta(self, most: int | None = None) -> np.ndarray:
+        """Stan's vector for each draw, or for `most` evenly spaced ones."""
+        return self.layout.theta(self.layout.natural(self.layout.basis @ flat(self.component, most)))
+
+
+def flat(values: np.ndarray, most: int | None = None) -> np.ndarray:
+    """Chains joined end to end, evenly thinned to `most` draws."""
+    joined = values.reshape(values.shape[0] * values.shape[1], *values.shape[2:])
+    return joined if most is None or most >= len(joined) else joined[np.linspace(0, len(joined) - 1, most).astype(int)]
+
+
+def write_draws(draws: Draws, path: Path | str, attrs: dict[str, Any]) -> None:
+    """Each parameter by participant, `mu_` before its name by group, and `sigma` on the probit scale."""
+    layout, sample = draws.layout, ("chain", "draw")
+    coords: dict[str, Any] = {name: np.arange(size) for name, size in zip(sample, draws.mu.shape, strict=False)}
+    posterior = xr.Dataset(coords=coords | {"subject": layout.subjects})
+    values, group_values = draws.values[..., layout.unit_of].astype(np.float32), draws.group_values.astype(np.float32)
+    for name, slots in layout.parameters.items():
+        level, levels = f"{name}_level", [layout.slots[slot].level for slot in slots]
+        own = xr.Dataset(
+            {
+                name: ((*sample, level, "subject"), values[:, :, slots]),
+                f"mu_{name}": ((*sample, level, "group"), group_values[:, :, slots]),
+            }
+        )
+        for dim, labels in {level: levels, "group": layout.groups}.items():
+            own = own.squeeze(dim) if labels == [None] else own.assign_coords({dim: labels})
+        posterior = posterior.assign(own)
+    if layout.hierarchical:
+        scales = list(dict.fromkeys(layout.scale_names))
+        posterior["sigma"] = xr.DataArray(draws.sigma, dims=(*sample, "scale"), coords={"scale": scales})
+    stats = {name: (sample, x.astype(bool) if name == "diverging" else x) for name, x in draws.stats.items()}
+    sampled = {"component": ((*sample, "slot", "unit"), draws.component.astype(np.float32))}
+    if layout.hierarchical:
+        sampled["mu"] = ((*sample, "slot", "mean"), draws.mu)
+    groups = {
+        "/": xr.Dataset(attrs=attrs | {"converged": int(not attrs["problem"]), "format_version": FORMAT_VERSION}),
+        "posterior": posterior,
+        "sample_stats": xr.Dataset(stats, coords),
+        "unconstrained_posterior": xr.Dataset(sampled, coords),
+    }
+    xr.DataTree.from_dict(groups).to_netcdf(path, engine="h5netcdf")
+
+
+def has_converged(path: Path | str) -> bool:
+    """Whether the fit in a file passed its diagnostics."""
+    with xr.open_datatree(path, engine="h5netcdf") as tree:
+        return not tree.attrs["problem"]
+
+
+def read_draws(path: Path | str, layout: Layout, *, converged: bool = True) -> Draws:
+    """The draws in a file. Unless `converged` is waived, those of a fit that failed its diagnostics are refused."""
+    with xr.open_datatree(path, engine="h5netcdf") as tree:
+        if converged and tree.attrs["problem"]:
+            raise InputError(
+                f"{tree.attrs['model']} did not converge ({tree.attrs['problem']}), so nothing is computed from it. "
+                "Raise sampler.draws or sampler.retries, simplify the model, or use `priors: default`."
+            )
+        sampled = tree["unconstrained_posterior"]
+        component = sampled["component"].to_numpy().astype(float)
+        if not layout.hierarchical:
+            return Draws(layout, component, component[..., :0], component[:, :, 0, :0], {})
+        return Draws(layout, component, sampled["mu"].to_numpy(), tree["posterior"]["sigma"].to_numpy(), {})

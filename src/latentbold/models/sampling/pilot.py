@@ -1,0 +1,83 @@
+"""Short runs that find where a posterior lies, and the coordinates in which it is easy to sample."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from latentbold.models.engine.evaluate import unit_log_likelihood
+from latentbold.models.engine.hierarchy import Geometry
+from latentbold.models.sampling.chains import Start, sample, windows
+from latentbold.models.sampling.draws import Draws, flat
+from latentbold.models.spec.layout import Slot
+from latentbold.models.spec.problem import Problem
+
+TUNING_DRAWS = 1000
+FIRST_LOGIT = 3
+"""The first guess at the inverse temperature favours the best outcome over the worst by at most these log odds."""
+SCOUT: dict[str, Any] = {"chains": 1, "iter_warmup": 60, "iter_sampling": 30, "max_treedepth": 5}
+PILOTS: list[dict[str, Any]] = [
+    {"chains": 1, "iter_warmup": 80, "iter_sampling": 80, "max_treedepth": 5},
+    {"chains": 1, "iter_warmup": 40, "iter_sampling": 250, "max_treedepth": 5} | windows(40),
+]
+
+
+def find_start(program: Path, problem: Problem, cells: dict[str, Any], rng: np.random.Generator) -> Start:
+    """From the data alone. Each run moves in the coordinates that the one before has learnt."""
+    start = _scout(program, problem, cells, rng)
+    for options in PILOTS:
+        start = learn_start(program, problem, sample(program, problem, cells, start, rng, **options).draws)
+    return start
+
+
+def learn_start(program: Path, problem: Problem, draws: Draws) -> Start:
+    """The coordinates in which a posterior like this one is nearly a standard normal."""
+    layout = problem.layout
+    component, mu, sigma = (flat(values, TUNING_DRAWS) for values in (draws.component, draws.mu, draws.sigma))
+    log_lik = unit_log_likelihood(program, problem, draws.theta(TUNING_DRAWS))
+    if layout.hierarchical:
+        mean, sd = mu[..., layout.group_of], sigma[:, layout.scale_of, None]
+    else:
+        mean, sd = np.zeros(1), np.ones((1, len(layout.slots), 1))
+    return _start(problem, Geometry.learn(component, log_lik, mean, sd), mu, sigma)
+
+
+def _first_guess(problem: Problem, slot: Slot) -> float:
+    """On the probit scale: nearly random choices, where no likelihood can overflow."""
+    if slot.parameter != problem.card.inverse_temperature:
+        return -1 if slot.low >= 0 else 0
+    worst, best = problem.outcomes or (0, 1)
+    largest_logit = (slot.high - slot.low) * (best - worst)
+    return min(-2, ndtri(min(FIRST_LOGIT / largest_logit, 0.5)))
+
+
+def _scout(program: Path, problem: Problem, cells: dict[str, Any], rng: np.random.Generator) -> Start:
+    """Where each unit lies on its own. Started together, a group can run into a bound as one and stay there."""
+    layout = problem.layout
+    probit = [_first_guess(problem, slot) for slot in layout.slots]
+    mean = np.linalg.solve(layout.basis, np.array(probit, float))[:, None] * np.ones(layout.n_units)
+    apart = replace(problem, layout=replace(layout, pooling="individual")) if layout.hierarchical else problem
+    mu = sigma = np.zeros((1, 0))
+    start = _start(apart, Geometry.around(mean, 4), mu, sigma)
+    found = flat(sample(program, apart, cells, start, rng, **SCOUT).draws.component)
+    geometry = Geometry.around(found.mean(axis=0), (1 / (found.var(axis=0) + 1e-6) - 1).clip(1, 1e4))
+    if layout.hierarchical:
+        mu = np.stack([found[..., layout.group_of == g].mean(axis=2) for g in range(len(layout.groups))], axis=2)
+        sigma = found.std(axis=2)[:, np.unique(layout.scale_of, return_index=True)[1]]
+    return _start(problem, geometry, mu, sigma)
+
+
+def _start(problem: Problem, geometry: Geometry, mu: np.ndarray, sigma: np.ndarray) -> Start:
+    layout = problem.layout
+    if not layout.hierarchical:
+        return Start(geometry, mu, sigma, np.zeros(0))
+    # A short run understates the variances, so those that normal likelihoods would give are their floor.
+    between = np.median(sigma, axis=0)[layout.scale_of, None] ** 2
+    reliability = between * geometry.information / (1 + between * geometry.information)
+    on_mu = (reliability / between) @ np.eye(len(layout.groups))[layout.group_of]
+    on_sigma = 2 * np.bincount(layout.scale_of, (reliability**2).sum(axis=1))
+    floor = 1 / (np.concatenate([on_mu.ravel(), on_sigma]) + 2)
+    seen = np.concatenate([mu.var(axis=0).ravel(), np.log(sigma).var(axis=0)])
+    return Start(geometry, mu, sigma, np.maximum(seen, floor))

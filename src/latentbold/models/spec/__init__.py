@@ -1,0 +1,1 @@
+"""What a model is: its file, its parameters, and the trials that it explains."""

@@ -1,1 +1,0 @@
-"""From raw BIDS scans to a derivative in fMRIPrep's layout."""

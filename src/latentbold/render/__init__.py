@@ -1,0 +1,1 @@
+"""How figures, tables and the report look. It knows no analysis."""

@@ -1,1 +1,0 @@
-"""The report: each stage turns its result tables into sections."""

@@ -1,1 +1,0 @@
-"""The methods text, written from the config and from what ran."""

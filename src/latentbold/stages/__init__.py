@@ -1,0 +1,1 @@
+"""One folder per analysis. docs/architecture.md describes what each holds."""

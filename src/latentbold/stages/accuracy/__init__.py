@@ -1,0 +1,1 @@
+"""What a learner's parameters mean in a task."""

@@ -1,0 +1,18 @@
+"""The report's section on what a learner's parameters mean."""
+
+from latentbold.config.study import Study
+from latentbold.render.section import Section, result
+
+
+def _accuracy(study: Study) -> Section:
+    section = Section("What the parameters mean in this task")
+    for name in study.accuracy:
+        grid = result(study, f"accuracy/grids/{name}")
+        best = grid[grid["optimum"]].iloc[0]
+        section.notes.append(
+            f"In the grid {name}, a simulated Rescorla–Wagner learner is most accurate ({best['smoothed']:.0%}) at "
+            f"α = {best['alpha']:.2f} and τ = {best['tau']:.3g}."
+        )
+    section.figures.append("accuracy")
+    section.figures.append("learning_curves")
+    return section

@@ -1,0 +1,1 @@
+"""Predictive checks and parameter recovery of the winner."""

@@ -1,0 +1,1 @@
+"""Reading, checking and joining the study's tables."""

@@ -1,0 +1,1 @@
+"""Searchlight and region decoding."""

@@ -1,0 +1,181 @@
+"""The report's sections from `rules/imaging.smk`."""
+
+import pandas as pd
+
+from latentbold.config.study import Study
+from latentbold.render.section import Section, grouped, imaging_of, result
+from latentbold.render.table import Table, numbers, p_values, proportions, yes_no
+from latentbold.render.wording import counted, decimals_for, fixed, joined, p_value, point, rounded
+from latentbold.stages.decoding.findings import decoding_section
+from latentbold.stages.first_level.findings import first_level_section
+from latentbold.stages.models import journal
+from latentbold.stages.ppi.findings import ppi_section
+
+LOW_COVERAGE = 0.8
+MUCH_LACKING = 0.1
+NAMED_LACKING = 3
+SMALLEST_BRAIN_ML = 900
+STATED_CLUSTERS, OTHER_CLUSTERS = 5, 15
+
+
+def sections(study: Study) -> list[Section]:
+    """Read the stage's results under `study.results`; no section if the stage did not run."""
+    imaging = imaging_of(study)
+    first = [first_level_section(study)] if imaging.glms else []
+    first += [decoding_section(study, name) for name in imaging.decoding]
+    first += [ppi_section(study, name) for name in imaging.ppi]
+    return first + [_group(study, name) for name in imaging.groups]
+
+
+def surviving_once(clusters: pd.DataFrame) -> pd.DataFrame:
+    """The surviving clusters from the largest down, without a small volume's copy of a whole-brain one."""
+    surviving = clusters[clusters["significant"].astype(bool)].drop_duplicates(["x", "y", "z"])
+    return surviving.sort_values("voxels", ascending=False, kind="stable")
+
+
+def _place(cluster: pd.Series) -> str:
+    return point(cluster[list("xyz")])
+
+
+def _survivors(clusters: pd.DataFrame, summary: pd.Series) -> str:
+    """Those of one search volume."""
+    texts = [
+        f"{counted(row['voxels'], 'voxel')} (corrected {p_value(row['p_fwe_' + summary['method']])}) peaking at "
+        f"{f'{row.label} ' * pd.notna(row.label)}{_place(row)} with t({row['peak_df']}) = {fixed(row['peak_t'])}"
+        + (f" in the {row['peak_n']} who have that voxel" if row["peak_n"] < summary["n"] else "")
+        for _, row in clusters.head(STATED_CLUSTERS).iterrows()
+    ]
+    texts += [f"and {len(clusters) - len(texts)} more"] * (len(clusters) > len(texts))
+    count = f"{len(clusters)} clusters survive" if len(clusters) > 1 else f"{len(clusters) or 'no'} cluster survives"
+    return f"{count} correction{': ' * bool(texts)}{'; '.join(texts)}"
+
+
+def _searched(summary: pd.Series) -> str:
+    """Maps of a slab or a box are not of the whole brain."""
+    if summary["mask"] == "given":
+        return "within the given mask"
+    if summary["millilitres"] < SMALLEST_BRAIN_ML:
+        return f"over the {rounded(summary['millilitres'], 2)} ml that were tested"
+    return "over the whole brain"
+
+
+def _group(study: Study, name: str) -> Section:
+    imaging, folder = imaging_of(study), f"imaging/group/{name}"
+    test, summary = imaging.groups[name], result(study, f"{folder}/summary").iloc[0]
+    behind = [text for maps in test.maps for text in imaging.expressions_behind(maps)]
+    section = Section(f"Group test: {name}", uses=test.expressions + behind)
+    if "not_tested" in summary:
+        section.findings.append(f"{name} was not tested: {summary['not_tested']}.")
+        return section
+    clusters = result(study, f"{folder}/clusters")
+    surviving = surviving_once(clusters)
+    whole = surviving["region"] == "brain"
+    section.findings.append(
+        f"For {journal.tested_effect(test, summary)} (n = {summary['n']}), {_searched(summary)} "
+        f"{_survivors(surviving[whole], summary)}."
+    )
+    for region, own in clusters[clusters["significant"].astype(bool)].groupby("region", sort=False):
+        if region != "brain":
+            section.findings.append(f"Within {region}, {_survivors(surviving_once(own), summary)}.")
+    for _, cluster in surviving[surviving["depends_on_one"].astype(bool)].iterrows():
+        section.cautions.append(
+            f"In {name}, the cluster at {_place(cluster)} depends on "
+            f"participant {cluster['most_influential']}: without them its mean has t = {fixed(cluster['t_without'])}."
+        )
+    if summary["method"] == "permutation" and 1 / summary["permutations"] > summary["alpha"]:
+        section.cautions.append(
+            f"{name} has too few participants or permutations for any p to reach {summary['alpha']:g}: there were "
+            f"{summary['permutations']} sign flips."
+        )
+    if summary["method"] == "random_field" and summary["max_leverage"] > max(
+        0.3, 3 * (1 - summary["df"] / summary["n"])
+    ):
+        section.cautions.append(
+            f"In {name}, one participant has a leverage of {summary['max_leverage']:.2f}. Random-field p values are "
+            "far too small if that participant is also noisier than the rest; compare them with the permutation's."
+        )
+    _add_coverage(section, name, summary, result(study, f"{folder}/coverage"))
+    left_out = grouped(result(study, f"{folder}/left_out"), "reason", "subject")
+    section.cautions += [f"Left out of {name} ({why}): {who}." for why, who in left_out]
+    section.brain = study.results / folder
+    section.figures.append(f"group_{name}")
+    section.tables.append(journal.clusters(study, name))
+    if len(others := clusters[~clusters["significant"].astype(bool)]):
+        shown = others.sort_values(f"p_fwe_{summary['method']}", kind="stable").head(OTHER_CLUSTERS)
+        columns = journal.cluster_columns(shown, summary["method"], bool(imaging.small_volumes))
+        caption = "Clusters that do not survive" + f" (the first {len(shown)} of {len(others)})" * (
+            len(shown) < len(others)
+        )
+        section.details.append(Table(caption, columns, source=f"{folder}/clusters"))
+    if imaging.regions:
+        _add_regions(section, name, result(study, f"{folder}/regions"))
+    return section
+
+
+def _share(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+
+
+def _add_coverage(section: Section, name: str, summary: pd.Series, coverage: pd.DataFrame) -> None:
+    """Where the test searched, and who lacks part of that."""
+    if summary["mask"] == "template":
+        section.notes.append(
+            "The maps had data well outside the brain, so the search was confined to the MNI template's brain. "
+            "imaging.inference.mask names another mask."
+        )
+    if summary["voxels_incomplete"]:
+        section.notes.append(
+            f"Of the {summary['voxels']:,} tested voxels, {summary['voxels_incomplete']:,} were tested on fewer than "
+            f"all {summary['n']} participants, and at least {summary['min_n']}. n.nii.gz gives each voxel's number."
+        )
+    lacking = coverage[coverage["voxels_lacking"] > 0]
+    if lacking.empty:
+        return
+    shown = lacking.head(max(NAMED_LACKING, (lacking["share_lacking"] >= MUCH_LACKING).sum()))
+    who = joined(f"{row.subject} ({_share(row.share_lacking)})" for row in shown.itertuples())
+    text = f"In {name}, the participants who lack most of the voxels that the others have are {who}."
+    if len(shown) == 1:
+        text = f"In {name}, participant {who} lacks some of the voxels that the others have."
+    untested = summary["voxels_untested"] / (summary["voxels_untested"] + summary["voxels"])
+    if untested:
+        text += (
+            f" With min_coverage {summary['min_coverage']:g}, {_share(untested)} of the voxels that at least half of "
+            "the participants have could not be tested."
+        )
+    much = max(untested, shown["share_lacking"].max()) >= MUCH_LACKING
+    (section.cautions if much else section.notes).append(text)
+    columns = {
+        "Participant": lacking["subject"],
+        "Voxels lacking": numbers(lacking["voxels_lacking"]),
+        "Share": list(map(_share, lacking["share_lacking"])),
+    }
+    section.details.append(Table("Who lacks part of the brain", columns, source=f"imaging/group/{name}/coverage"))
+
+
+def _add_regions(section: Section, name: str, regions: pd.DataFrame) -> None:
+    for row in regions.itertuples():
+        if pd.isna(row.coverage):
+            section.notes.append(f"The region {row.region} is empty, because no surviving cluster fits its definition.")
+        elif row.circular:
+            section.cautions.append(
+                f"In {name}, the region {row.region} is circular: these maps defined it, so its mean is not tested."
+            )
+        elif not row.voxels:
+            section.cautions.append(f"In {name}, the region {row.region} holds no tested voxel, so it has no result.")
+        elif row.coverage < LOW_COVERAGE:
+            section.cautions.append(f"In {name}, only {row.coverage:.0%} of {row.region} lies in the tested voxels.")
+    section.figures.append(f"regions_{name}")
+    columns = {
+        "Region": regions["region"],
+        "Voxels": numbers(regions["voxels"]),
+        "Share tested": proportions(regions["coverage"]),
+        "n": numbers(regions["n"]),
+        "Effect": numbers(regions["effect"], decimals_for(regions["effect"])),
+        "t": numbers(regions["t"], 2),
+        "p": p_values(regions["p"]),
+        "Circular": yes_no(regions["circular"]),
+    }
+    note = (
+        "Tests are two-sided and uncorrected. A participant's mean is over the region's tested voxels that they have."
+    )
+    section.tables.append(Table("Region means", columns, note, f"imaging/group/{name}/regions"))

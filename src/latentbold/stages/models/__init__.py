@@ -1,0 +1,1 @@
+"""Fitting and ranking the choice models, and handing their estimates on."""

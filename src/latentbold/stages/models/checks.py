@@ -1,0 +1,16 @@
+"""What the task and the models ask of the prepared trials as a whole."""
+
+from latentbold.config.study import Study
+from latentbold.core.errors import InputError
+from latentbold.core.preparation.prepare import Tables
+from latentbold.models.spec.card import read_card
+from latentbold.models.spec.responses import read_responses
+
+
+def require_readable(tables: Tables, study: Study) -> None:
+    """Refuse a choice outside the declared options in every analysis, and an unclear order where a model learns."""
+    trials = tables.trials
+    if trials is not None and study.task.options and "choice" in trials and not study.models:
+        read_responses(trials, study.task)
+    if tables.order_doubt and any(read_card(model.model).states for model in study.models.values()):
+        raise InputError(tables.order_doubt)

@@ -1,0 +1,1 @@
+"""Recovery and power of a study that has no data yet."""

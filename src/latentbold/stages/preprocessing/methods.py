@@ -1,0 +1,47 @@
+"""The methods text on how the scans were preprocessed."""
+
+from collections.abc import Iterator
+
+from latentbold.config.study import Study
+from latentbold.imaging.runs.bids import read_json
+from latentbold.imaging.space.template import SPACE
+from latentbold.render.section import imaging_of, result
+from latentbold.render.wording import counted, joined, sentences
+
+
+def _own_preprocessing(study: Study, voxel_size: float) -> str:
+    checks, runs = (result(study, f"preprocessed/{name}") for name in ("registration", "runs"))
+    people, timed = runs["subject"].nunique(), runs["slice_timing"].sum()
+    direct = checks["subject"][checks["step"] == "EPI to template"].nunique()
+    accepted = checks["subject"][~checks["passed"]].unique()
+    return sentences(
+        f"We preprocessed {counted(len(runs), 'run')} of {counted(people, 'participant')}. Volumes were realigned "
+        "rigidly to their run's most typical volume.",
+        f"Slice timing was corrected to the middle of the acquisition by Fourier interpolation"
+        f"{f' in {timed} of the runs' * bool(timed < len(runs))}."
+        if timed
+        else "We did not correct slice timing.",
+        "After bias correction (Tustison et al., 2010), each participant's run means were aligned rigidly with each "
+        f"other{' and with the T1-weighted image' * (direct < people)} by mutual information.",
+        f"The {'T1-weighted' if direct < people else 'mean functional'} image was normalised to the {SPACE} template "
+        "(Fonov et al., 2011) by an affine and then a symmetric diffeomorphic registration in ANTs (Avants et al., "
+        f"2008).",
+        0 < direct < people and f"For {counted(direct, 'participant')}, the mean functional image stood in for the T1.",
+        f"All spatial transforms were applied in one cubic B-spline interpolation, to voxels of {voxel_size:g} mm. "
+        "We did not correct susceptibility distortion.",
+        len(accepted) and f"The registration of {joined(accepted)} failed an automatic check but was accepted.",
+    )
+
+
+def preprocessing(study: Study) -> Iterator[str]:
+    imaging = imaging_of(study)
+    if imaging.preprocessing:
+        yield _own_preprocessing(study, imaging.preprocessing.voxel_size)
+    elif imaging.derivatives == "none" and imaging.glms:
+        yield "The images were analysed as supplied, without realignment or normalisation in this workflow."
+    elif imaging.derivatives and imaging.derivatives != "none" and imaging.glms and not study.simulate:
+        description = imaging.derivatives / "dataset_description.json"
+        makers = read_json(description).get("GeneratedBy", []) if description.is_file() else []
+        names = joined(f"{maker.get('Name', '')} {maker.get('Version', '')}".strip() for maker in makers)
+        citation = " (Esteban et al., 2019)" * ("fmriprep" in names.lower())
+        yield f"The images had been preprocessed {f'with {names}{citation}' if names else 'outside this workflow'}."

@@ -1,0 +1,1 @@
+"""Compiling the Stan programs that other stages use."""

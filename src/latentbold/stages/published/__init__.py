@@ -1,0 +1,1 @@
+"""This study's values beside a paper's."""

@@ -1,0 +1,1 @@
+"""Other priors, model recovery and exact cross-validation."""

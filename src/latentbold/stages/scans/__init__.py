@@ -1,0 +1,1 @@
+"""Where a study's scans come from, and the regions that its analyses share."""

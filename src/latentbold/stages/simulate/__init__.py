@@ -1,0 +1,1 @@
+"""A study's choices, simulated from known truth."""

@@ -1,0 +1,1 @@
+"""The time-course test: prediction error, or only the outcome?"""

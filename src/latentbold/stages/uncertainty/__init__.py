@@ -1,0 +1,1 @@
+"""A model's uncertainty, carried into the group tests that use it."""

@@ -1,0 +1,13 @@
+"""The `uncertainty` section."""
+
+from pydantic import Field
+
+from latentbold.core.settings import Settings, Texts
+
+
+class Uncertainty(Settings):
+    """Group tests repeated over posterior draws of the parameters in their covariates."""
+
+    tests: Texts = Field([], description="Entries of `imaging.groups`; by default all that use a model's parameters.")
+    draws: int = Field(100, ge=10, le=200, description="Posterior draws, each a whole test.")
+    permutations: int = Field(1000, ge=100, le=100_000, description="Permutations in each of those tests.")

@@ -1,1 +1,0 @@
-"""Does a region carry observed minus expected, or only what was observed?"""

@@ -1,0 +1,1 @@
+"""A whole study's plan, figures, provenance and report, assembled from its stages."""
