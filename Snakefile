@@ -2,28 +2,11 @@
 
 
 include: "rules/setup.smk"
-include: "rules/deployment.smk"
-include: "rules/data.smk"
-include: "rules/models.smk"
 
 
-if study.simulate:
+for _name in (*PLAN.stages, "figures", "report"):
 
-    include: "rules/simulate.smk"
-
-
-include: "rules/checks.smk"
-include: "rules/belief.smk"
-include: "rules/planning.smk"
-include: "rules/accuracy.smk"
-include: "rules/mixed.smk"
-include: "rules/traits.smk"
-include: "rules/imaging.smk"
-include: "rules/timecourse.smk"
-include: "rules/uncertainty.smk"
-include: "rules/figures.smk"
-include: "rules/provenance.smk"
-include: "rules/report.smk"
+    include: f"rules/{_name}.smk"
 
 
 rule all:
@@ -31,19 +14,19 @@ rule all:
     input:
         rules.report.output,
         rules.provenance.output,
-        BEHAVIOR + IMAGING + FIGURES,
+        PLAN.targets("behavior", "imaging", "figures"),
 
 
 rule behavior:
     input:
-        BEHAVIOR,
+        PLAN.targets("behavior"),
 
 
 rule imaging:
     input:
-        IMAGING,
+        PLAN.targets("imaging"),
 
 
 rule figures:
     input:
-        FIGURES,
+        PLAN.targets("figures"),

@@ -3,7 +3,8 @@ from pathlib import Path
 from latentbold.core.jobs import Job
 from latentbold.core.results import read_data
 from latentbold.models.checks.accuracy import accuracy_grid, outcomes_for
-from latentbold.models.spec.settings import AccuracyGrid, Task
+from latentbold.models.checks.settings import AccuracyGrid
+from latentbold.models.spec.settings import Task
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     grid = job.get("grid", AccuracyGrid)

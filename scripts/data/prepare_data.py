@@ -3,10 +3,9 @@ from pathlib import Path
 import pandas as pd
 
 from latentbold.core.jobs import Job
-from latentbold.core.preparation.prepare import prepare
+from latentbold.core.preparation.prepare import TaskColumns, prepare
 from latentbold.core.preparation.settings import Data
 from latentbold.core.results import read_result_cells, write_data
-from latentbold.models.spec.settings import Task
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     data = job.get("data", Data)
@@ -15,7 +14,7 @@ with Job(snakemake) as job:  # type: ignore[name-defined]
         path = job.settings["sources"][name]
         cells = sources[name] = read_result_cells(path)
         cells.attrs = {"file": path, "bids": not job.simulated}
-    tables = prepare(data, sources, job.get("task", Task))
+    tables = prepare(data, sources, job.get("task", TaskColumns))
     for name, path in zip(job.settings["tables"], job.output.tables, strict=True):
         write_data(tables.named()[name], path, job.simulated)
     job.write(tables.unmatched, job.output.unmatched)

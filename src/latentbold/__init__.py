@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from .api.participant import glm, ppi, searchlight
     from .api.results import load_results
     from .api.runs import find_runs, load_runs
-    from .errors import InputError
+    from .core.errors import InputError
 
 __all__ = ["InputError", "find_runs", "glm", "group_test", "load_results", "load_runs", "ppi", "searchlight"]
 _MODULES = {
-    "errors": ["InputError"],
+    "core.errors": ["InputError"],
     "api.results": ["load_results"],
     "api.runs": ["find_runs", "load_runs"],
     "api.participant": ["glm", "ppi", "searchlight"],

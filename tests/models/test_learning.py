@@ -8,12 +8,13 @@ from scipy.special import log_softmax
 from latentbold.core.errors import InputError
 from latentbold.models.checks.accuracy import accuracy_grid, learning_curves
 from latentbold.models.checks.recovery import simulate_study
+from latentbold.models.checks.settings import AccuracyGrid
 from latentbold.models.engine import evaluate
 from latentbold.models.sampling.criteria import FOR_MEANS
 from latentbold.models.sampling.draws import flat
 from latentbold.models.sampling.fit import fit
 from latentbold.models.spec.schedule import draw_schedule
-from latentbold.models.spec.settings import AccuracyGrid, Sampler, Schedule
+from latentbold.models.spec.settings import Sampler, Schedule
 
 RW = "rescorla_wagner"
 

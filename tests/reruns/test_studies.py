@@ -150,7 +150,7 @@ def test_a_full_disk_ends_in_one_message(tmp_path):
 from types import SimpleNamespace
 import pandas as pd
 from latentbold.core.jobs import Job
-settings = {"simulated": False, "results": "results"}
+settings = {"simulated": False, "results": "results", "columns": {}}
 params = SimpleNamespace(settings=settings)
 rule = SimpleNamespace(rule="write", input=[], output=[], log=[], wildcards={}, threads=1, params=params)
 with Job(rule) as job:

@@ -20,6 +20,15 @@ def plain_errors() -> Iterator[None]:
         sys.exit(1)
 
 
+@contextmanager
+def mistakes_in(where: str) -> Iterator[None]:
+    """Begin the message of a mistake with the config key that led to it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
 def listing(values: Iterable[object], most: int = 12) -> str:
     """Values joined for a message, cut short when there are many."""
     texts = [str(value) for value in values]

@@ -12,7 +12,7 @@ from latentbold.paths import PACKAGE, WORKFLOW
 
 IMPORT = re.compile(r"^\s*from latentbold([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 # Bookkeeping changes no result.
-IGNORED = PACKAGE / "reruns"
+IGNORED = PACKAGE / "core/reruns"
 CODE = (".py", ".smk", ".stan", ".html", ".css", ".js", ".rst")
 
 

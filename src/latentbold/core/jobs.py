@@ -18,8 +18,10 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from latentbold.core.errors import InputError
+from latentbold.core.reruns.aliases import original
 from latentbold.core.reruns.recipe import Recipe
 from latentbold.core.reruns.witness import Witness
+from latentbold.core.result_tables import columns_at, conformed
 from latentbold.core.results import write_result
 
 
@@ -122,5 +124,7 @@ class Job:
         return self.progress(range(int(self.wildcards.first), int(self.wildcards.last) + 1))
 
     def write(self, table: pd.DataFrame, path: Path | str) -> None:
-        """Write a result table."""
-        write_result(table, path, self.simulated)
+        """Write a result table, with the columns that its stage declares."""
+        name = os.path.relpath(original(path), self._recipe.results)
+        columns = columns_at(name, self.settings["columns"])
+        write_result(conformed(table, columns) if columns else table, path, self.simulated)

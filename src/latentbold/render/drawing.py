@@ -1,75 +1,31 @@
-"""Every kind of figure, and the one way to draw it."""
+"""One figure's order to the job that draws it."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from pathlib import Path
 
-import matplotlib.style
+import pandas as pd
+from pydantic import BaseModel, JsonValue
 
-from latentbold.core.results import LABELS, read_result
-from latentbold.render.sheet import Sheet
-from latentbold.render.style import Style
-from latentbold.stages.accuracy import figures as accuracy
-from latentbold.stages.checks import figures as checks
-from latentbold.stages.decoding import figures as decoding
-from latentbold.stages.first_level import figures as design
-from latentbold.stages.group import figures as brain
-from latentbold.stages.group import region_figures as regions
-from latentbold.stages.mixed import figures as mixed
-from latentbold.stages.models import figures as models
-from latentbold.stages.ppi import figures as ppi
-from latentbold.stages.preprocessing import figures as quality
-from latentbold.stages.robustness import figures as belief
-from latentbold.stages.time_courses import figures as timecourse
-from latentbold.stages.traits import figures as traits
+from latentbold.core.result_tables import Stored
+
+type StoredTables = Mapping[str, Stored | StoredTables]
+type StoredFiles = Mapping[str, Path | StoredFiles]
+type ReadTables = Mapping[str, pd.DataFrame | ReadTables]
 
 
-class Kind(NamedTuple):
-    draw: Callable[..., None]
-    """Takes a sheet, then its tables and options by name."""
-    text: tuple[str, ...] = LABELS
-    """The columns of its tables that stay text even when they look like numbers."""
+class FigureJob(BaseModel):
+    """`function` in `module` takes a sheet, and then `tables`, `files` and `arguments` by name."""
+
+    module: str
+    function: str
+    tables: StoredTables
+    files: StoredFiles
+    arguments: Mapping[str, JsonValue]
+    outputs: list[Path]
+    dpi: int | None
+    simulated: bool
 
 
-KINDS = {
-    "mixed": Kind(mixed.mixed, (*LABELS, "x", "success")),
-    "ranking": Kind(models.ranking),
-    "parameters": Kind(models.parameters),
-    "validation": Kind(checks.validation),
-    "recovery": Kind(checks.recovery),
-    "pooling": Kind(checks.pooling),
-    "confusion": Kind(belief.confusion),
-    "sensitivity": Kind(belief.sensitivity),
-    "prior_predictive": Kind(belief.prior_predictive),
-    "planning": Kind(belief.planning),
-    "accuracy": Kind(accuracy.accuracy),
-    "learning_curves": Kind(accuracy.learning_curves),
-    "correlations": Kind(traits.correlations, ("subject",)),
-    "mediation": Kind(traits.mediation),
-    "preprocessing": Kind(quality.preprocessing),
-    "quality": Kind(quality.quality),
-    "design": Kind(design.design, ("subject",)),
-    "decoding": Kind(decoding.decoding),
-    "ppi": Kind(ppi.ppi),
-    "group": Kind(brain.group),
-    "regions": Kind(regions.regions),
-    "time_course": Kind(timecourse.time_course),
-}
-
-
-def read_tables(kind: str, paths: Mapping[str, Any]) -> dict[str, Any]:
-    """The same mapping, however nested, with tables in place of their paths."""
-    return {
-        key: read_tables(kind, path) if isinstance(path, Mapping) else read_result(path, KINDS[kind].text)
-        for key, path in paths.items()
-    }
-
-
-@contextmanager
-def drawn(kind: str, style: Style, simulated: bool, **arguments: Any) -> Iterator[Sheet]:
-    """A finished sheet, to be saved while its style holds. No matplotlibrc has a say in it."""
-    with matplotlib.style.context(["default", style.rc()]):
-        sheet = Sheet(style, simulated)
-        KINDS[kind].draw(sheet, **arguments)
-        sheet.arrange()
-        yield sheet
+def read_tables(tables: StoredTables) -> ReadTables:
+    """The same mapping, however nested, with the tables read."""
+    return {key: table.read() if isinstance(table, Stored) else read_tables(table) for key, table in tables.items()}

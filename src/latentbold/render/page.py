@@ -9,28 +9,10 @@ from pathlib import Path
 import jinja2
 from PIL import Image
 
-from latentbold.config.study import Study
-from latentbold.core.links import models_named
-from latentbold.paths import WORKFLOW
 from latentbold.render import viewer
 from latentbold.render.section import Section
-from latentbold.stages.checks import findings as checks
-from latentbold.stages.data import findings as data
-from latentbold.stages.group import findings as imaging
-from latentbold.stages.mixed import findings as mixed
-from latentbold.stages.models import findings as models
-from latentbold.stages.preprocessing import findings as preprocessing
-from latentbold.stages.published import findings as published
-from latentbold.stages.robustness import findings as belief
-from latentbold.stages.time_courses import findings as timecourse
-from latentbold.stages.traits import findings as traits
 
-STAGES = (
-    *(stage.sections for stage in (data, mixed, models, checks, belief, traits, preprocessing, imaging)),
-    *(belief.uncertainty_sections, timecourse.sections, published.sections),
-)
 LIMITS = {"most_rows": 1000, "open_rows": 25, "most_cautions": 6}
-CAPTIONS = WORKFLOW / "rules/captions"
 SHOWN_DPI, STORED_DPI = 125, 220
 """Figures are shown somewhat larger than in print, and stored at what a dense screen needs for that."""
 WEBP_SIDE = 16383
@@ -38,20 +20,9 @@ WEBP_SIDE = 16383
 Image.MAX_IMAGE_PIXELS = None
 
 
-def sections_of(study: Study) -> list[Section]:
-    """Every stage's part of the report."""
-    sections = [section for stage in STAGES for section in stage(study)]
-    winner, failed = checks.failed_checks(study) if study.models else ("", [])
-    for section in sections if failed else ():
-        if {"winner", winner} & set(models_named(section.uses, study.models)):
-            flag = f"These results rest on {winner}, which fails a predictive check."
-            (section.findings or section.notes).append(flag)
-    return sections
-
-
-def _caption(name: str) -> list[str]:
+def _caption(name: str, captions: Mapping[str, Path]) -> list[str]:
     """The caption that `snakemake --report` shows too, in parts of which every second is bold."""
-    (path,) = (path for path in CAPTIONS.glob("*.rst") if f"{name}_".startswith(f"{path.stem}_"))
+    (path,) = (path for kind, path in captions.items() if f"{name}_".startswith(f"{kind}_"))
     return path.read_text(encoding="utf-8").split("**")
 
 
@@ -66,8 +37,14 @@ def _picture(path: Path) -> tuple[str, int, int]:
     return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}", shown[0], shown[1]
 
 
-def page(study: Study, methods: Mapping[str, list[str]]) -> str:
-    """The report of a finished study."""
+def page(
+    sections: list[Section],
+    methods: Mapping[str, list[str]],
+    figures: Path,
+    captions: Mapping[str, Path],
+    simulated: bool,
+) -> str:
+    """`figures` is their folder, and `captions` has a file for each kind."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
@@ -75,11 +52,10 @@ def page(study: Study, methods: Mapping[str, list[str]]) -> str:
     templates.filters["unbroken"] = lambda text: re.sub(r" ([=<>≤≥]) ", "\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", text)
     return templates.get_template("page.html").render(
         LIMITS,
-        sections=sections_of(study),
+        sections=sections,
         methods=methods,
-        simulated=bool(study.simulate),
-        caption=_caption,
-        picture=lambda name: _picture(study.results / f"figures/{name}.png"),
-        brain_map=viewer.brain_map,
+        simulated=simulated,
+        caption=lambda name: _caption(name, captions),
+        picture=lambda name: _picture(figures / f"{name}.png"),
         background=viewer.background,
     )

@@ -1,10 +1,12 @@
 """A figure of exactly a column's width, as tall as its panels, legends and notes need."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import batched
 from pathlib import Path
 from string import ascii_uppercase
 
+import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -183,3 +185,13 @@ class Sheet:
         color = GREY if self.rows else "black"
         self.figure.text(0.2 * self.em, y, text, va="top", color=color, transform=self._points)
         return y + self.em * (LINE * lines_in(text) + 0.3)
+
+
+@contextmanager
+def drawn(draw: Callable[..., None], style: Style, simulated: bool, /, **arguments: object) -> Iterator[Sheet]:
+    """A finished sheet, to be saved while its style holds. No matplotlibrc has a say in it."""
+    with matplotlib.style.context(["default", style.rc()]):
+        sheet = Sheet(style, simulated)
+        draw(sheet, **arguments)
+        sheet.arrange()
+        yield sheet

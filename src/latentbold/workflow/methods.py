@@ -6,28 +6,8 @@ from latentbold.config.study import Study
 from latentbold.render.markup import markdown_text
 from latentbold.render.references import cited
 from latentbold.render.wording import joined, spoken
-from latentbold.stages.checks import methods as checks
-from latentbold.stages.data import methods as behavior
-from latentbold.stages.first_level import methods as scans
-from latentbold.stages.group import methods as group
-from latentbold.stages.models import methods as models
+from latentbold.stages.listed import STAGES
 
-STAGES = {
-    "Data": behavior.data,
-    "Mixed models": behavior.mixed_models,
-    "Computational models": models.models,
-    "Estimation": models.estimation,
-    "Model comparison": models.comparison,
-    "Checks on the models": checks.checks,
-    "Simulations of the task": checks.simulations,
-    "Individual differences": behavior.traits,
-    "Preprocessing": scans.preprocessing,
-    "First-level models": scans.first_level,
-    "Decoding": scans.decoding,
-    "Connectivity": scans.connectivity,
-    "Group inference": group.inference,
-    "Time courses": group.time_courses,
-}
 SOFTWARE = {
     "python": "Python {}",
     "cmdstan": "CmdStan {}",
@@ -53,8 +33,12 @@ def _software(study: Study, versions: Mapping[str, str]) -> str:
 
 def methods(study: Study, versions: Mapping[str, str]) -> dict[str, list[str]]:
     """Paragraphs of plain text by heading, for the stages that ran."""
-    parts = {heading: [spoken(text) for text in stage(study) if text] for heading, stage in STAGES.items()}
-    parts = {heading: own for heading, own in parts.items() if own} | {"Software": [_software(study, versions)]}
+    parts: dict[str, list[str]] = {}
+    for stage in STAGES.values():
+        for heading, paragraphs in stage.methods(study).items():
+            for text in filter(None, paragraphs):
+                parts.setdefault(heading, []).append(spoken(text))
+    parts["Software"] = [_software(study, versions)]
     return parts | {"References": cited(" ".join(text for own in parts.values() for text in own))}
 
 

@@ -1,6 +1,6 @@
 """The study's tables under our names: recoded, checked, ordered and joined by participant."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,7 +36,15 @@ from latentbold.core.tables.ids import id_key, keyed, match_ids, sorted_ids
 from latentbold.core.tables.kinds import typed
 from latentbold.core.tables.options import no_response_words
 from latentbold.core.tables.reader import read_cells
-from latentbold.models.spec.settings import Task
+
+
+@dataclass(frozen=True)
+class TaskColumns:
+    """What the config's `task` says about the trial table."""
+
+    options: list[float | str] | None = None
+    offered: Sequence[str] = ()
+    reset: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -57,9 +65,9 @@ class Tables:
         return trials | {"participants": self.participants} | {f"tables/{k}": v for k, v in self.others.items()}
 
 
-def prepare(data: Data, sources: Mapping[str, Path | pd.DataFrame], task: Task | None = None) -> Tables:
+def prepare(data: Data, sources: Mapping[str, Path | pd.DataFrame], task: TaskColumns | None = None) -> Tables:
     """Prepare `trials`, `participants` and `tables/<name>`, each a file, folder or pattern, or its cells."""
-    task = task or Task()
+    task = task or TaskColumns()
     # The participant table seldom comes from the program that logged the trials.
     plain = data.model_copy(update={"file_names": None, "encoding": "utf-8"})
     readings = {"trials": data, "participants": plain}
@@ -148,7 +156,7 @@ def _selects_first(reading: Reading) -> bool:
     )
 
 
-def _selected(cells: pd.DataFrame, reading: Reading, where: str, task: Task) -> pd.DataFrame:
+def _selected(cells: pd.DataFrame, reading: Reading, where: str, task: TaskColumns) -> pd.DataFrame:
     if not reading.rows or not _selects_first(reading):
         return cells
     used = [find_column(cells, name, f"{where}.rows") for name in expressions.names(reading.rows) if name != "row"]
@@ -156,7 +164,7 @@ def _selected(cells: pd.DataFrame, reading: Reading, where: str, task: Task) -> 
     return cells[expressions.select(reading.rows, _recoded(cells[needed], reading, task), f"{where}.rows").to_numpy()]
 
 
-def _recoded(cells: pd.DataFrame, reading: Reading, task: Task) -> pd.DataFrame:
+def _recoded(cells: pd.DataFrame, reading: Reading, task: TaskColumns) -> pd.DataFrame:
     """The cells as numbers, levels and blanks, with the file's row numbers in `row`."""
     cells = cells.copy()
     for name, codes in reading.missing.items():

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter
 
+from latentbold.models.checks.settings import AccuracyGrid
 from latentbold.models.engine import evaluate
 from latentbold.models.spec.problem import Candidate, Problem, bind
 from latentbold.models.spec.responses import outcome_range, read_responses
 from latentbold.models.spec.schedule import draw_schedule
-from latentbold.models.spec.settings import AccuracyGrid, Model, Task
+from latentbold.models.spec.settings import Model, Task
 
 MODEL = "rescorla_wagner"
 SIMULATED_TRIALS, FEWEST_LEARNERS = 30_000, 250
@@ -77,3 +78,5 @@ def learning_curves(program: Path, rng: np.random.Generator) -> pd.DataFrame:
         for tau, own in zip(TEMPERATURES, log_lik, strict=True)
     ]
     return pd.concat(pd.DataFrame({"curve": name, "value": value, "x": x, "y": y}) for name, value, x, y in curves)
+
+

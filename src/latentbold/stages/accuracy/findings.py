@@ -1,10 +1,10 @@
 """The report's section on what a learner's parameters mean."""
 
-from latentbold.config.study import Study
 from latentbold.render.section import Section, result
+from latentbold.stages.accuracy.config import Config
 
 
-def _accuracy(study: Study) -> Section:
+def _accuracy(study: Config) -> Section:
     section = Section("What the parameters mean in this task")
     for name in study.accuracy:
         grid = result(study, f"accuracy/grids/{name}")

@@ -1,8 +1,11 @@
 """The sections `validation` and `recovery`."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from latentbold.core.settings import Settings
+from latentbold.stages.models import config as models
 
 
 class Validation(Settings):
@@ -19,3 +22,13 @@ class Recovery(Settings):
     pooling: int = Field(
         0, ge=0, le=500, description="Simulated data sets on which to compare hierarchical, individual and pooled fits."
     )
+
+
+class Config(models.Config):
+    validation: Validation = Field(default_factory=Validation, description="Predictive checks of the winner.")
+    recovery: Recovery | None = Field(None, description="Parameter recovery of the winner.")
+
+    @model_validator(mode="after")
+    def _recovery_needs_models(self) -> Self:
+        self.require_models("recovery")
+        return self

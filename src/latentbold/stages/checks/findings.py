@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.render.section import Section, result
 from latentbold.render.table import Numbers, Table, numbers, proportions, yes_no
 from latentbold.render.wording import correlation, counted, decimals_for, fixed, joined, quantity, rounded
 from latentbold.stages.accuracy.findings import _accuracy
+from latentbold.stages.checks.config import Config
 
 WEAK_R = 0.7
 DEFAULT_SIMULATIONS = 50
@@ -15,13 +15,13 @@ RECOVERY_NOTE = "RMSE, root mean squared error; coverage, how often the 95% HDI 
 LEVELS = {"subject": "by participant", "trial": "by trial", "overall": "overall"}
 
 
-def sections(study: Study) -> list[Section]:
+def sections(study: Config) -> list[Section]:
     """A section for each check that ran."""
     stages = {_validation: study.models, _recovery: study.recovery, _accuracy: study.accuracy}
     return [stage(study) for stage, ran in stages.items() if ran]
 
 
-def failed_checks(study: Study) -> tuple[str, list[str]]:
+def failed_checks(study: Config) -> tuple[str, list[str]]:
     """The winner, and the predictive checks that it fails."""
     summary = result(study, "validation/summary")
     failed = summary[~summary["passed"]]
@@ -29,13 +29,13 @@ def failed_checks(study: Study) -> tuple[str, list[str]]:
     return summary["model"].iloc[0], names
 
 
-def not_replayed(study: Study) -> str | None:
+def not_replayed(study: Config) -> str | None:
     """Why the winner cannot be run on its own responses, if it cannot."""
     why = result(study, "validation/summary")["not_replayed"].iloc[0]
     return why if pd.notna(why) else None
 
 
-def _validation(study: Study) -> Section:
+def _validation(study: Config) -> Section:
     summary = result(study, "validation/summary")
     section = Section("Predictive checks", tables=[_validation_table(summary)])
     for scheme, rows in summary.groupby("scheme", sort=False):
@@ -96,7 +96,7 @@ def recovery_columns(rows: pd.DataFrame) -> dict[str, list[str]]:
     }
 
 
-def _recovery(study: Study) -> Section:
+def _recovery(study: Config) -> Section:
     assert study.recovery is not None
     parts = [result(study, f"recovery/{name}") for name in ("parameters", "differences")]
     table = pd.concat([part for part in parts if len(part)])

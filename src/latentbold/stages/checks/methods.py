@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 
-from latentbold.config.study import Study
 from latentbold.models.sampling.criteria import FOR_MEANS, MISSES_P, OVERALL_P, refit_sampler
 from latentbold.models.spec.schedule import is_exact
 from latentbold.models.spec.settings import Schedule
-from latentbold.render.section import result, winner_of
+from latentbold.render.section import result
 from latentbold.render.wording import counted, exact, joined, level, quantity, sentences
+from latentbold.stages.checks.config import Config
 from latentbold.stages.checks.findings import failed_checks, not_replayed
 from latentbold.stages.models.methods import priors
+from latentbold.stages.models.results import winner_in
 
 
-def _validation(study: Study) -> str:
+def _validation(study: Config) -> str:
     summary, (winner, failed) = result(study, "validation/summary"), failed_checks(study)
     schemes = {
         "one_step": "one step ahead from each participant's own history",
@@ -34,12 +35,12 @@ def _validation(study: Study) -> str:
     )
 
 
-def _refits(study: Study, draws: int) -> str:
+def _refits(study: Config, draws: int) -> str:
     sampler = refit_sampler(study.sampler, draws)
     return f"{sampler.chains} chains of {sampler.warmup} warm-up iterations and at least {sampler.draws} draws"
 
 
-def _recovery(study: Study) -> Iterator[str]:
+def _recovery(study: Config) -> Iterator[str]:
     if given := study.recovery:
         lost = result(study, "recovery/parameters")["unconverged"][0]
         unpooled = given.pooling and result(study, "recovery/pooling")["unconverged"][0]
@@ -74,14 +75,14 @@ def _lenient() -> str:
     )
 
 
-def checks(study: Study) -> Iterator[str]:
+def checks(study: Config) -> Iterator[str]:
     if not study.models:
         return
     yield _validation(study)
     if texts := list(_recovery(study)):
         yield sentences(*texts, _lenient())
     # The presets are priors of a hierarchy, and change no other model.
-    if study.sensitivity and study.models[winner_of(study)].pooling == "hierarchical":
+    if study.sensitivity and study.models[winner_in(study.results)].pooling == "hierarchical":
         converged = result(study, "sensitivity/parameters").groupby("priors", sort=False)["converged"].all()
         others = [priors(preset) + " (this fit did not converge)" * (not fine) for preset, fine in converged.items()]
         yield (
@@ -100,7 +101,7 @@ def _schedule(schedule: Schedule) -> str:
     )
 
 
-def simulations(study: Study) -> Iterator[str]:
+def simulations(study: Config) -> Iterator[str]:
     grids = [
         f"{grid.trials} trials with {_schedule(schedule)} (τ from {grid.tau[0]:g} to {grid.tau[1]:g}, "
         f"{grid.steps} × {grid.steps} points)"

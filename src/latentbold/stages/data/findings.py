@@ -2,34 +2,35 @@
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.core.preparation.prepare import response_counts
 from latentbold.core.results import read_data
 from latentbold.core.tables.columns import lookup
 from latentbold.models.spec.responses import response_column
-from latentbold.render.section import Section, result
+from latentbold.render.section import Section
 from latentbold.render.table import Table, numbers
 from latentbold.render.wording import counted, joined
+from latentbold.stages.data.config import Config
+from latentbold.stages.data.results import TRIALS, UNMATCHED
 
 
-def trials_of(study: Study) -> pd.DataFrame | None:
-    return read_data(study.results / "data/trials.tsv") if study.simulate or study.data.trials else None
+def trials_of(study: Config) -> pd.DataFrame | None:
+    return read_data(TRIALS.path(study.results)) if study.simulate or study.data.trials else None
 
 
-def answers_of(study: Study, trials: pd.DataFrame) -> pd.DataFrame | None:
+def answers_of(study: Config, trials: pd.DataFrame) -> pd.DataFrame | None:
     """Answered and missed trials by participant, if the trials hold responses."""
     response = lookup(response_column(study.task), trials.columns)
     return response_counts(trials, response) if response else None
 
 
-def unmatched_of(study: Study) -> pd.DataFrame:
+def unmatched_of(study: Config) -> pd.DataFrame:
     """Those whom one table has and another lacks."""
     if study.simulate or study.data.trials or study.data.participants or study.data.tables:
-        return result(study, "data/unmatched")
-    return pd.DataFrame(columns=["subject", "only_in", "missing_from"])
+        return UNMATCHED.read(study.results)
+    return pd.DataFrame(columns=UNMATCHED.columns)
 
 
-def sections(study: Study) -> list[Section]:
+def sections(study: Config) -> list[Section]:
     """Who took part, what they missed, and who is left out."""
     section = Section("Data")
     if study.data.exclude:

@@ -1,13 +1,14 @@
-"""Methods: the data, the mixed models and the traits."""
+"""The methods text on the data."""
 
 from collections.abc import Iterator
 
-from latentbold.config.study import Study
 from latentbold.render.wording import counted, joined, sentences
+from latentbold.stages.data.config import Config
 from latentbold.stages.data.findings import answers_of, trials_of, unmatched_of
+from latentbold.stages.stage import Paragraphs
 
 
-def data(study: Study) -> Iterator[str]:
+def _data(study: Config) -> Iterator[str]:
     if plan := study.simulate:
         design = {
             "punishment": "the third-party punishment task of Feng et al. (2023)",
@@ -43,3 +44,7 @@ def data(study: Study) -> Iterator[str]:
         study.data.derived and f"We derived {joined((f'{k} = {v}' for k, v in study.data.derived.items()), 50)}.",
         unmatched and f"Participants were left out wherever a table that was needed lacked them: {joined(unmatched)}.",
     )
+
+
+def paragraphs(study: Config) -> Paragraphs:
+    return {"Data": _data(study)}

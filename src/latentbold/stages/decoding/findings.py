@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.core.errors import listing
-from latentbold.render.section import Section, grouped, imaging_of, result
+from latentbold.render.section import Section, grouped, result
 from latentbold.render.table import Table, numbers, p_values
 from latentbold.render.wording import counted, decimals_for, fixed, joined, p_value
+from latentbold.stages.decoding.config import Config
+from latentbold.stages.scans.config import imaging_of
 
 SCORE_NAMES = {
     "d_prime": "d′",
@@ -22,7 +23,7 @@ def trials_left_out(scores: pd.DataFrame) -> pd.Series:
     return counts[counts > 0]
 
 
-def decoding_section(study: Study, name: str) -> Section:
+def decoding_section(study: Config, name: str) -> Section:
     imaging, folder = imaging_of(study), f"imaging/decoding/{name}"
     decoding, score = imaging.decoding[name], SCORE_NAMES[imaging.decoding[name].scored_by]
     scores, tests = (result(study, f"{folder}/{table}") for table in ("scores", "tests"))

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from latentbold.config.study import Study
 from latentbold.imaging.space.settings import defined
-from latentbold.render.section import imaging_of, result
+from latentbold.render.section import result
 from latentbold.render.wording import counted, joined, sentences
+from latentbold.stages.decoding.config import Config
 from latentbold.stages.decoding.findings import SCORE_NAMES, trials_left_out
+from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.scans.region_text import regions_text
 
 
-def decoding(study: Study) -> Iterator[str]:
+def decoding(study: Config) -> Iterator[str]:
     imaging = imaging_of(study)
     for name, own in imaging.decoding.items():
         models = "all in one model" if own.betas == "lsa" else "each in a model of its own (Mumford et al., 2012)"

@@ -2,20 +2,21 @@
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.core.errors import listing
 from latentbold.core.results import LABELS, read_result
 from latentbold.imaging.glm.events import MISSED, NOT_SELECTED
 from latentbold.imaging.glm.outputs import RUN_LEFT_OUT
 from latentbold.imaging.runs.voxel_checks import AS_STORED
-from latentbold.render.section import Section, grouped, imaging_of, result
+from latentbold.render.section import Section, grouped, result
 from latentbold.render.wording import counted
+from latentbold.stages.first_level.config import Config
+from latentbold.stages.scans.config import imaging_of
 
 HIGH_VIF = 10
 HIGH_MASK_LOSS = 0.1
 
 
-def first_level_table(study: Study, name: str) -> pd.DataFrame:
+def first_level_table(study: Config, name: str) -> pd.DataFrame:
     """Events and regressors may be named by numbers, and stay text."""
     return read_result(study.results / f"imaging/{name}.tsv", (*LABELS, "event", "regressor", "missed", "left_out"))
 
@@ -72,7 +73,7 @@ def _add_events(section: Section, events: pd.DataFrame) -> None:
         )
 
 
-def first_level_section(study: Study) -> Section:
+def first_level_section(study: Config) -> Section:
     runs, contrasts = result(study, "imaging/runs"), result(study, "imaging/contrasts")
     regressors = first_level_table(study, "regressors")
     section = Section("First level", uses=[text for glm in imaging_of(study).glms.values() for text in glm.expressions])

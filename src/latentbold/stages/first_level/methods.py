@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.imaging.glm.participant import SPM_MASK_THRESHOLD
 from latentbold.imaging.glm.settings import Event, Glm
 from latentbold.imaging.runs.confounds import compcor_needs_cosines
 from latentbold.imaging.runs.voxel_checks import AS_STORED
-from latentbold.render.section import imaging_of, result
+from latentbold.render.section import result
 from latentbold.render.wording import counted, joined, sentences, span
+from latentbold.stages.first_level.config import Config
 from latentbold.stages.first_level.findings import first_level_table, lost_events
-from latentbold.stages.scans.config import Imaging
+from latentbold.stages.scans.config import Imaging, imaging_of
 
 DERIVATIVES = {"none": "", "time": " and its time derivative", "dispersion": " and its time and dispersion derivatives"}
 MOTION_LIMITS = {
@@ -108,7 +108,7 @@ def _glm(name: str, glm: Glm, events: pd.DataFrame) -> str:
     )
 
 
-def first_level(study: Study) -> Iterator[str]:
+def first_level(study: Config) -> Iterator[str]:
     imaging = imaging_of(study)
     if not imaging.glms:
         return

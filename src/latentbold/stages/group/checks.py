@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from latentbold.core.errors import InputError
+from latentbold.core.tables.columns import fold
 from latentbold.imaging.inference.brain_mask import search_mask
 from latentbold.imaging.inference.covariates import MEAN, sample_of
 from latentbold.imaging.inference.maps import common_grid, read_map
@@ -31,6 +32,7 @@ from latentbold.imaging.space.spaces import (
     space_of,
 )
 from latentbold.stages.first_level.checks import once
+from latentbold.stages.models.shrinkage import uses_model
 from latentbold.stages.scans.config import Imaging
 
 _UNSIGNED_INTENTS = {"f test": "F", "chi2": "chi-squared", "p value": "p", "log p value": "p", "log10 p value": "p"}
@@ -157,3 +159,14 @@ def check_run_spaces(imaging: Imaging, found: Found, in_time_courses: Collection
             if region.cluster and imaging.groups[region.cluster].foreign:
                 drawn_in = drawn_in or MNI
             check_space(f"The region {where}", drawn_in, space, len(found.runs))
+
+
+def _check_group_test(where: str, test: GroupTest, alias: str, name: str, groups: str) -> None:
+    tested = test.covariates.get(test.test) if test.test else test.between or next(iter(test.covariates.values()), None)
+    is_held = any(fold(text.strip("`")) == fold(groups) for text in test.expressions)
+    if tested and uses_model(tested, alias) and not is_held:
+        raise InputError(
+            f"{where} tests '{tested}', which {name} draws toward the mean of each level of '{groups}'. Any difference "
+            f"between those groups' maps would pass for its effect. Add `nuisance: {{{groups}: {groups}}}`, or use a "
+            "model without `groups`."
+        )

@@ -2,14 +2,15 @@
 
 import pandas as pd
 
-from latentbold.config.study import Study
-from latentbold.render.section import Section, grouped, imaging_of, result
+from latentbold.render.section import Section, grouped, result
 from latentbold.render.table import Table, numbers, p_values, proportions, yes_no
 from latentbold.render.wording import counted, decimals_for, fixed, joined, p_value, point, rounded
 from latentbold.stages.decoding.findings import decoding_section
 from latentbold.stages.first_level.findings import first_level_section
+from latentbold.stages.group.config import Config
 from latentbold.stages.models import journal
 from latentbold.stages.ppi.findings import ppi_section
+from latentbold.stages.scans.config import imaging_of
 
 LOW_COVERAGE = 0.8
 MUCH_LACKING = 0.1
@@ -18,7 +19,7 @@ SMALLEST_BRAIN_ML = 900
 STATED_CLUSTERS, OTHER_CLUSTERS = 5, 15
 
 
-def sections(study: Study) -> list[Section]:
+def sections(study: Config) -> list[Section]:
     """Read the stage's results under `study.results`; no section if the stage did not run."""
     imaging = imaging_of(study)
     first = [first_level_section(study)] if imaging.glms else []
@@ -59,7 +60,7 @@ def _searched(summary: pd.Series) -> str:
     return "over the whole brain"
 
 
-def _group(study: Study, name: str) -> Section:
+def _group(study: Config, name: str) -> Section:
     imaging, folder = imaging_of(study), f"imaging/group/{name}"
     test, summary = imaging.groups[name], result(study, f"{folder}/summary").iloc[0]
     behind = [text for maps in test.maps for text in imaging.expressions_behind(maps)]

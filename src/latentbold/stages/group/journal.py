@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.imaging.inference.settings import GroupTest
 from latentbold.imaging.space.images import grid_of, open_volume
-from latentbold.render.section import imaging_of, result
+from latentbold.render.section import result
 from latentbold.render.table import Table, numbers, p_values
 from latentbold.render.wording import (
     MINUS,
@@ -17,6 +16,8 @@ from latentbold.render.wording import (
     p_value,
     sentences,
 )
+from latentbold.stages.group.config import Config
+from latentbold.stages.scans.config import imaging_of
 
 CORRECTIONS = {"permutation": "permutation", "random_field": "random-field theory"}
 
@@ -59,7 +60,7 @@ def cluster_columns(
     }
 
 
-def clusters(study: Study, name: str) -> Table:
+def clusters(study: Config, name: str) -> Table:
     imaging, folder, caption = imaging_of(study), f"imaging/group/{name}", f"Surviving clusters of the test {name}"
     summary, found = result(study, f"{folder}/summary").iloc[0], result(study, f"{folder}/clusters")
     if "not_tested" in summary:

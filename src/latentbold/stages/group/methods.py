@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.core.links import models_named
 from latentbold.imaging.space.settings import AtlasFiles
-from latentbold.render.section import grouped, imaging_of, result
+from latentbold.render.section import grouped, result
 from latentbold.render.wording import joined, level, sentences, span
+from latentbold.stages.group.config import Config
 from latentbold.stages.group.journal import tested_effect
-from latentbold.stages.scans.config import Imaging
+from latentbold.stages.scans.config import Imaging, imaging_of
 from latentbold.stages.scans.region_text import regions_text
 
 DIRECTIONS = {"both": "both directions", "positive": "the positive direction", "negative": "the negative direction"}
@@ -35,7 +35,7 @@ def _voxels(imaging: Imaging, name: str, summary: pd.Series) -> str:
     )
 
 
-def _test(study: Study, name: str, summary: pd.Series, directions_differ: bool) -> str:
+def _test(study: Config, name: str, summary: pd.Series, directions_differ: bool) -> str:
     if "not_tested" in summary:
         return f"The test {name} was not run, because {summary['not_tested']}."
     imaging = imaging_of(study)
@@ -88,7 +88,7 @@ def _atlas(imaging: Imaging) -> str:
     return "Anatomical labels come from the AAL atlas (Tzourio-Mazoyer et al., 2002)." if imaging.atlas else ""
 
 
-def inference(study: Study) -> Iterator[str]:
+def inference(study: Config) -> Iterator[str]:
     imaging = imaging_of(study)
     summaries = {name: result(study, f"imaging/group/{name}/summary") for name in imaging.groups}
     tested = [summary for summary in summaries.values() if "not_tested" not in summary]

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from latentbold.core.settings import Name, Settings
 from latentbold.mixed.formula import parse_formula
 from latentbold.mixed.options import SAMPLES, Coding, Family, Test
+from latentbold.stages.models import config as models
 
 
 class MixedModel(Settings):
@@ -58,3 +59,11 @@ class MixedModel(Settings):
     def expressions(self) -> list[str]:
         """Everything that the model reads from its table."""
         return parse_formula(self.formula).expressions + ([self.rows] if self.rows else [])
+
+
+class Config(models.Config):
+    mixed_models: dict[Name, MixedModel] = Field({}, description="Mixed models by name.")
+
+    @property
+    def needs_trials(self) -> bool:
+        return bool(self.mixed_models) or super().needs_trials

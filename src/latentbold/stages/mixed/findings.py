@@ -2,20 +2,20 @@
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.mixed.outcome import proportion_note
 from latentbold.render.section import Section, result
 from latentbold.render.table import Table, degrees, numbers
 from latentbold.render.wording import counted, decimals_for, fixed, joined, p_value, sentences
+from latentbold.stages.mixed.config import Config
 from latentbold.stages.models import journal
 
 
-def sections(study: Study) -> list[Section]:
+def sections(study: Config) -> list[Section]:
     """Read the stage's results under `study.results`; no section if the stage did not run."""
     return [_section(study, name) for name in study.mixed_models]
 
 
-def _section(study: Study, name: str) -> Section:
+def _section(study: Config, name: str) -> Section:
     fits, tests, slopes, random = (result(study, f"mixed/{name}/{x}") for x in ("fit", "tests", "slopes", "random"))
     fit = fits.iloc[0]
     logistic = fit["family"] == "binomial"

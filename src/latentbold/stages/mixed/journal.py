@@ -4,7 +4,6 @@ import math
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.render.section import result
 from latentbold.render.table import Table, degrees, intervals, numbers, p_values
 from latentbold.render.wording import (
@@ -12,6 +11,7 @@ from latentbold.render.wording import (
     joined,
     sentences,
 )
+from latentbold.stages.mixed.config import Config
 
 
 def coding_note(fit: pd.Series) -> str:
@@ -50,7 +50,7 @@ def _terms(terms: pd.Series) -> list[str]:
     return ["Intercept" if term == "(Intercept)" else term for term in terms]
 
 
-def mixed_tests(study: Study, name: str) -> Table:
+def mixed_tests(study: Config, name: str) -> Table:
     rows, fit = result(study, f"mixed/{name}/tests"), result(study, f"mixed/{name}/fit").iloc[0]
     model, by_f = study.mixed_models[name], fit["test"] == "satterthwaite"
     columns = {
@@ -70,7 +70,7 @@ def mixed_tests(study: Study, name: str) -> Table:
     return Table(f"Tests of the mixed model {name}", columns, note, f"mixed/{name}/tests")
 
 
-def mixed_effects(study: Study, name: str) -> Table:
+def mixed_effects(study: Config, name: str) -> Table:
     estimates, slopes, fits = (result(study, f"mixed/{name}/{table}") for table in ("estimates", "slopes", "fit"))
     fit, logistic = fits.iloc[0], fits["family"][0] == "binomial"
     within = [f"Slope of {row.term} in {row.level}" for row in slopes.itertuples()]

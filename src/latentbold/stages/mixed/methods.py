@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.render.section import result
 from latentbold.render.wording import counted, joined, sentences
+from latentbold.stages.mixed.config import Config
 from latentbold.stages.mixed.journal import coding_note, deciding_note, event, observations
 
 
-def mixed_models(study: Study) -> Iterator[str]:
+def mixed_models(study: Config) -> Iterator[str]:
     fits = {name: result(study, f"mixed/{name}/fit").iloc[0] for name in study.mixed_models}
     families = {fit["family"] for fit in fits.values()}
     methods = {fit["test"] for fit in fits.values()}

@@ -1,13 +1,13 @@
 """What the task and the models ask of the prepared trials as a whole."""
 
-from latentbold.config.study import Study
 from latentbold.core.errors import InputError
 from latentbold.core.preparation.prepare import Tables
 from latentbold.models.spec.card import read_card
 from latentbold.models.spec.responses import read_responses
+from latentbold.stages.models.config import Config
 
 
-def require_readable(tables: Tables, study: Study) -> None:
+def require_readable(tables: Tables, study: Config) -> None:
     """Refuse a choice outside the declared options in every analysis, and an unclear order where a model learns."""
     trials = tables.trials
     if trials is not None and study.task.options and "choice" in trials and not study.models:

@@ -2,26 +2,27 @@
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.models.spec.problem import PRIORS
-from latentbold.render.section import Section, result, winner_of
+from latentbold.render.section import Section
 from latentbold.render.wording import counted, decimals_for, exact, fixed, joined, p_value, quantity, rounded
 from latentbold.stages.models import journal
+from latentbold.stages.models.config import Config
+from latentbold.stages.models.results import BOUNDS, GROUP, RANKING, SUBJECTS, winner_in
 
 DECISIVE = 10
 FEW_DIFFERENCES = 4
 
 
-def sections(study: Study) -> list[Section]:
+def sections(study: Config) -> list[Section]:
     """No section if the study has no models."""
     if not study.models:
         return []
-    winner = winner_of(study)
+    winner = winner_in(study.results)
     return [_ranking(study, winner), _parameters(study, winner)]
 
 
-def _ranking(study: Study, winner: str) -> Section:
-    ranking, fits = result(study, "comparison/ranking"), journal.diagnostics(study)
+def _ranking(study: Config, winner: str) -> Section:
+    ranking, fits = RANKING.read(study.results), journal.diagnostics(study)
     section = Section("Model comparison", tables=[journal.models(study)], details=[journal.convergence(study)])
     for row in fits[~fits["converged"]].itertuples():
         section.cautions.append(f"{row.Index} did not converge ({row.problem}), so its place in the ranking is unsure.")
@@ -77,8 +78,8 @@ def _verdict(section: Section, trial: pd.DataFrame, winner: str) -> None:
         section.cautions.append(f"WAIC disagrees with LOOIC: it prefers {by_waic} to {best['model']}.")
 
 
-def _parameters(study: Study, winner: str) -> Section:
-    subjects, group, bounds = (result(study, f"fits/{winner}/{name}") for name in ("subjects", "group", "bounds"))
+def _parameters(study: Config, winner: str) -> Section:
+    subjects, group, bounds = (x.read(study.results, model=winner) for x in (SUBJECTS, GROUP, BOUNDS))
     section = Section(f"Parameters of {winner}", uses=["winner.parameters"], tables=[journal.parameters(study)])
     estimates, differences = (group[group["kind"] == kind] for kind in ("estimate", "difference"))
     for label, rows in estimates.groupby("group", dropna=False, sort=False):

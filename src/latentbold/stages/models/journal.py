@@ -1,10 +1,8 @@
-"""The tables for a journal: models, parameters, mixed models and clusters."""
+"""The tables for a journal: the ranking, the convergence and the winner's parameters."""
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.models.spec.settings import Model
-from latentbold.render.section import result, winner_of
 from latentbold.render.table import Numbers, Table, degrees, intervals, numbers, p_values, proportions, yes_no
 from latentbold.render.wording import (
     MINUS,
@@ -15,16 +13,8 @@ from latentbold.render.wording import (
     sentences,
     symbol,
 )
-from latentbold.stages.group.journal import clusters
-from latentbold.stages.mixed.journal import mixed_effects, mixed_tests
-
-
-def journal_table(study: Study, name: str) -> Table:
-    """The table that is written as `tables/<name>`."""
-    for prefix, build in {"mixed_tests_": mixed_tests, "mixed_effects_": mixed_effects, "clusters_": clusters}.items():
-        if name.startswith(prefix):
-            return build(study, name.removeprefix(prefix))
-    return {"models": models, "convergence": convergence, "parameters": parameters}[name](study)
+from latentbold.stages.models.config import Config
+from latentbold.stages.models.results import DIAGNOSTICS, GROUP, RANKING, SUBJECTS, winner_in
 
 
 def _form(model: Model) -> str:
@@ -40,8 +30,8 @@ def _form(model: Model) -> str:
     return "; ".join(parts)
 
 
-def models(study: Study) -> Table:
-    ranking = result(study, "comparison/ranking")
+def models(study: Config) -> Table:
+    ranking = RANKING.read(study.results)
     rows, people = ranking[ranking["unit"] == "trial"], ranking["observations"].iloc[-1]
     behind = rows[["looic_difference", "looic_difference_se"]].mask(rows["looic_difference_se"] == 0)
     columns = {
@@ -66,12 +56,12 @@ def models(study: Study) -> Table:
     return Table("Comparison of the models", columns, note, "comparison/ranking")
 
 
-def diagnostics(study: Study) -> pd.DataFrame:
+def diagnostics(study: Config) -> pd.DataFrame:
     """A row per model."""
-    return pd.concat({name: result(study, f"fits/{name}/diagnostics") for name in study.models}).droplevel(1)
+    return pd.concat({name: DIAGNOSTICS.read(study.results, model=name) for name in study.models}).droplevel(1)
 
 
-def convergence(study: Study) -> Table:
+def convergence(study: Config) -> Table:
     rows = diagnostics(study)
     columns = {
         "Model": rows.index,
@@ -90,9 +80,12 @@ def convergence(study: Study) -> Table:
     return Table("Convergence of the fits", columns, note)
 
 
-def parameters(study: Study) -> Table:
-    winner = winner_of(study)
-    rows, people = result(study, f"fits/{winner}/group"), result(study, f"fits/{winner}/subjects")["subject"].nunique()
+def parameters(study: Config) -> Table:
+    winner = winner_in(study.results)
+    rows, people = (
+        GROUP.read(study.results, model=winner),
+        SUBJECTS.read(study.results, model=winner)["subject"].nunique(),
+    )
     decimals = decimals_for(rows["sd"])
     columns = {
         "Parameter": map(symbol, rows["parameter"]),

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.models.sampling.criteria import PUBLISHABLE
 from latentbold.models.spec.card import Card, read_card
 from latentbold.models.spec.problem import PRIORS, neutral_outcome
 from latentbold.models.spec.settings import Preset
-from latentbold.render.section import result, winner_of
 from latentbold.render.wording import exact, fixed, joined, sentences, symbol
+from latentbold.stages.models.config import Config
 from latentbold.stages.models.journal import diagnostics
+from latentbold.stages.models.results import BOUNDS, POINTWISE, RANKING, winner_in
+from latentbold.stages.stage import Paragraphs
 
 UTILITIES = {
     "egocentric": "U(d) = k − α(|m1 − c·d − k| + |m2 − k|)",
@@ -42,7 +43,7 @@ def _amount(value: float | str | None, name: str) -> str:
     return exact(value) if isinstance(value, float) else f"the trial's {value or name}"
 
 
-def _punishment(study: Study, kinds: list[str], options: str) -> str:
+def _punishment(study: Config, kinds: list[str], options: str) -> str:
     return sentences(
         "In the punishment models (Feng et al., 2023), a dictator keeps m1 and gives a recipient m2. The participant "
         f"holds an endowment e = {_amount(study.task.endowment, 'endowment')} and pays an amount d ({options}) to take "
@@ -53,7 +54,7 @@ def _punishment(study: Study, kinds: list[str], options: str) -> str:
     )
 
 
-def _learning(study: Study, kinds: list[str], coding: pd.Series) -> str:
+def _learning(study: Config, kinds: list[str], coding: pd.Series) -> str:
     task, worst, best = study.task, coding["worst_outcome"], coding["best_outcome"]
     start = neutral_outcome(worst, best)
     return sentences(
@@ -73,8 +74,8 @@ def _learning(study: Study, kinds: list[str], coding: pd.Series) -> str:
     )
 
 
-def _candidate(study: Study, name: str, card: Card) -> str:
-    model, slots = study.models[name], result(study, f"fits/{name}/bounds").drop_duplicates("parameter")
+def _candidate(study: Config, name: str, card: Card) -> str:
+    model, slots = study.models[name], BOUNDS.read(study.results, model=name).drop_duplicates("parameter")
     free = [
         f"{symbol(row.parameter)} in [{exact(row.low)}, {exact(row.high)}]"
         + (f" for each {' and '.join(model.by[row.parameter])}" if row.parameter in model.by else "")
@@ -94,7 +95,7 @@ def _candidate(study: Study, name: str, card: Card) -> str:
     )
 
 
-def models(study: Study) -> Iterator[str]:
+def models(study: Config) -> Iterator[str]:
     if not study.models:
         return
     cards, fits = {name: read_card(model.model) for name, model in study.models.items()}, diagnostics(study)
@@ -113,7 +114,7 @@ def priors(preset: Preset) -> str:
     return f"μ ~ Normal(0, {prior.mu_scale:g}) and σ ~ half-{family}(0, {prior.sigma_scale:g})"
 
 
-def _hierarchy(study: Study) -> str:
+def _hierarchy(study: Config) -> str:
     given = [model for model in study.models.values() if model.pooling == "hierarchical"]
     if not given:
         return ""
@@ -132,7 +133,7 @@ def _hierarchy(study: Study) -> str:
     )
 
 
-def estimation(study: Study) -> Iterator[str]:
+def estimation(study: Config) -> Iterator[str]:
     if not study.models:
         return
     fits, sampler = diagnostics(study), study.sampler
@@ -158,12 +159,12 @@ def estimation(study: Study) -> Iterator[str]:
     )
 
 
-def comparison(study: Study) -> Iterator[str]:
+def comparison(study: Config) -> Iterator[str]:
     if not study.models:
         return
-    winner, fits = winner_of(study), diagnostics(study)
-    ranking = result(study, "comparison/ranking").query("unit == 'trial'").set_index("model")
-    scored = pd.read_csv(study.results / f"fits/{winner}/pointwise.tsv", sep="\t", nrows=1)["draws"][0]
+    winner, fits = winner_in(study.results), diagnostics(study)
+    ranking = RANKING.read(study.results).query("unit == 'trial'").set_index("model")
+    scored = pd.read_csv(POINTWISE.path(study.results, model=winner), sep="\t", nrows=1)["draws"][0]
     looic, place = fixed(ranking["looic"][winner], 1), ranking.index.get_loc(winner) + 1
     chosen = f"{winner} had the lowest LOOIC ({looic}) and was carried forward as the winner."
     if study.winner:
@@ -181,11 +182,12 @@ def comparison(study: Study) -> Iterator[str]:
         len(fits) > 1 and chosen,
         f"Under {winner}, {ranking['bad_k'][winner] or 'none'} of the {ranking['observations'][winner]} trials had a "
         "Pareto k above 0.7.",
-        study.cross_validation
-        and f"We also assessed the models by {study.cross_validation.folds}-fold cross-validation over participants. "
-        "Each was refitted without one fold, and a left-out participant's likelihood was integrated by importance "
-        "sampling over the population that the others implied.",
-        study.cross_validation
-        and any(model.pooling == "individual" for model in study.models.values())
-        and "A model fitted to each participant alone needed no refit, and was integrated over its prior.",
     )
+
+
+def paragraphs(study: Config) -> Paragraphs:
+    return {
+        "Computational models": models(study),
+        "Estimation": estimation(study),
+        "Model comparison": comparison(study),
+    }

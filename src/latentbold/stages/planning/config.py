@@ -5,6 +5,7 @@ from itertools import product
 from pydantic import Field
 
 from latentbold.simulate.settings import Participants, RunLength, Runs, Scenario, Simulation
+from latentbold.stages.models import config as models
 
 
 class Planning(Scenario):
@@ -26,3 +27,7 @@ class Planning(Scenario):
         """The study of one size."""
         scenario = {name: getattr(self, name) for name in Scenario.model_fields}
         return Simulation(participants=participants, runs=runs, trials=trials, **scenario)
+
+
+class Config(models.Config):
+    planning: Planning | None = Field(None, description="Recovery and power of a study that has no data yet.")

@@ -1,16 +1,16 @@
 """The report's section on a planned study."""
 
-from latentbold.config.study import Study
 from latentbold.render.section import Section, result
 from latentbold.render.table import Table, intervals, numbers, proportions
 from latentbold.render.wording import counted, decimals_for, quantity, rounded
 from latentbold.stages.checks.findings import RECOVERY_NOTE, recovery_columns
+from latentbold.stages.planning.config import Config
 from latentbold.stages.robustness.findings import QUANTITY
 
 ENOUGH_POWER = 0.8
 
 
-def _planning(study: Study) -> Section:
+def _planning(study: Config) -> Section:
     power, recovery = (result(study, f"planning/{name}") for name in ("power", "recovery"))
     sizes = [{key.title(): numbers(table[key]) for key in ("participants", "trials")} for table in (power, recovery)]
     columns = {

@@ -1,17 +1,18 @@
 """The report's sections from `rules/ppi.smk`."""
 
-from latentbold.config.study import Study
 from latentbold.core.errors import listing
 from latentbold.imaging.space.left_out import EMPTY_SEED
 from latentbold.imaging.space.settings import defined
-from latentbold.render.section import Section, grouped, imaging_of, result
+from latentbold.render.section import Section, grouped, result
 from latentbold.render.table import Table, numbers, proportions
+from latentbold.stages.ppi.config import Config
+from latentbold.stages.scans.config import imaging_of
 
 LOW_COVERAGE = 0.5
 HIGH_VIF = 50
 
 
-def ppi_section(study: Study, name: str) -> Section:
+def ppi_section(study: Config, name: str) -> Section:
     imaging, source = imaging_of(study), f"imaging/ppi/{name}/seeds"
     ppi, table = imaging.ppi[name], result(study, source)
     section = Section(f"Connectivity: {name}", uses=imaging.expressions_behind(name))

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from latentbold.config.study import Study
 from latentbold.imaging.space.settings import defined
-from latentbold.render.section import imaging_of, result
+from latentbold.render.section import result
 from latentbold.render.wording import joined, sentences
 from latentbold.stages.first_level.methods import DERIVATIVES, _contrasts
+from latentbold.stages.ppi.config import Config
+from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.scans.region_text import regions_text
 
 
-def connectivity(study: Study) -> Iterator[str]:
+def connectivity(study: Config) -> Iterator[str]:
     for name, own in imaging_of(study).ppi.items():
         seeds = result(study, f"imaging/ppi/{name}/seeds")
         empty = [seed for seed, rows in seeds.groupby("seed", sort=False) if not (rows["voxels"] > 0).any()]

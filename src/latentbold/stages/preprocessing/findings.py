@@ -1,14 +1,14 @@
 """The report's section from `rules/preprocessing.smk`."""
 
-from latentbold.config.study import Study
 from latentbold.core.errors import listing
 from latentbold.render.section import Section, result
 from latentbold.stages.first_level.findings import runs_left_out
+from latentbold.stages.preprocessing.config import Config
 
 LOW_COVERAGE = 0.8
 
 
-def sections(study: Study) -> list[Section]:
+def sections(study: Config) -> list[Section]:
     """Read the stage's results under `study.results`; no section if the stage did not run."""
     if not study.imaging or not (settings := study.imaging.preprocessing):
         return []

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from latentbold.config.study import Study
 from latentbold.imaging.runs.bids import read_json
 from latentbold.imaging.space.template import SPACE
-from latentbold.render.section import imaging_of, result
+from latentbold.render.section import result
 from latentbold.render.wording import counted, joined, sentences
+from latentbold.stages.preprocessing.config import Config
+from latentbold.stages.scans.config import imaging_of
 
 
-def _own_preprocessing(study: Study, voxel_size: float) -> str:
+def _own_preprocessing(study: Config, voxel_size: float) -> str:
     checks, runs = (result(study, f"preprocessed/{name}") for name in ("registration", "runs"))
     people, timed = runs["subject"].nunique(), runs["slice_timing"].sum()
     direct = checks["subject"][checks["step"] == "EPI to template"].nunique()
@@ -33,7 +34,7 @@ def _own_preprocessing(study: Study, voxel_size: float) -> str:
     )
 
 
-def preprocessing(study: Study) -> Iterator[str]:
+def preprocessing(study: Config) -> Iterator[str]:
     imaging = imaging_of(study)
     if imaging.preprocessing:
         yield _own_preprocessing(study, imaging.preprocessing.voxel_size)

@@ -3,6 +3,7 @@
 from pydantic import Field, field_validator
 
 from latentbold.core.settings import Settings
+from latentbold.stages.models import config as models
 
 
 class PublishedValue(Settings):
@@ -26,3 +27,7 @@ class Published(Settings):
     paper: str = Field(description="How the paper is cited.")
     values: dict[str, PublishedValue] = Field(min_length=1, description="By the label that the table shows.")
     note: str = Field("", description="Printed under the table, such as how the methods differ.")
+
+
+class Config(models.Config):
+    published: Published | None = Field(None, description="A paper's values, to be set beside this study's.")

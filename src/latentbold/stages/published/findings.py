@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.core.errors import InputError, listing, unknown
 from latentbold.core.tables.columns import fold, lookup
-from latentbold.render.section import Section, result, winner_of
+from latentbold.render.section import Section, result
 from latentbold.render.table import Numbers, Table
 from latentbold.render.wording import MINUS, counted, decimals_for, fixed
-from latentbold.stages.published.config import PublishedValue
+from latentbold.stages.models.results import winner_in
+from latentbold.stages.published.config import Config, PublishedValue
 
 WINNER = "fits/winner/"
 NO_ROW, DOUBTFUL = "no such row", " (not reliable)"
@@ -34,9 +34,13 @@ def _column(name: str, table: pd.DataFrame, where: str) -> pd.Series:
     return table[found]
 
 
-def find(study: Study, label: str, entry: PublishedValue) -> tuple[object, str]:
+def find(study: Config, label: str, entry: PublishedValue) -> tuple[object, str]:
     """Our value, and why it is missing or doubtful. Results can lack a row, as with another winner."""
-    name = entry.table.replace(WINNER, f"fits/{winner_of(study)}/") if entry.table.startswith(WINNER) else entry.table
+    name = (
+        entry.table.replace(WINNER, f"fits/{winner_in(study.results)}/")
+        if entry.table.startswith(WINNER)
+        else entry.table
+    )
     table, where = result(study, name), f"published.values.{label}, in {name}.tsv"
     if "not_tested" in table:
         return None, f"{where}: not tested, since {table['not_tested'][0]}."
@@ -69,7 +73,7 @@ def _like(ours: object, published: str) -> str:
     return fixed(ours, places, leading_zero=whole not in ("", "-", MINUS))
 
 
-def comparison(study: Study) -> tuple[Table, list[str]]:
+def comparison(study: Config) -> tuple[Table, list[str]]:
     """The table, and what could not be found or trusted."""
     assert study.published
     entries = study.published.values
@@ -87,7 +91,7 @@ def comparison(study: Study) -> tuple[Table, list[str]]:
     return Table(f"This analysis beside {study.published.paper}", columns, note), [why for _, why in found if why]
 
 
-def sections(study: Study) -> list[Section]:
+def sections(study: Config) -> list[Section]:
     if not study.published:
         return []
     table, missing = comparison(study)

@@ -1,9 +1,12 @@
 """The sections that ask how far the models' results can be believed."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from latentbold.core.settings import Settings, Texts
 from latentbold.models.spec.settings import Preset
+from latentbold.stages.models import config as models
 
 
 class Sensitivity(Settings):
@@ -24,3 +27,14 @@ class CrossValidation(Settings):
     """Exact cross-validation over participants, for where importance sampling fails."""
 
     folds: int = Field(10, ge=2, le=1000, description="Parts into which the participants are split.")
+
+
+class Config(models.Config):
+    model_recovery: ModelRecovery | None = Field(None, description="Whether the ranking finds the true model.")
+    sensitivity: Sensitivity | None = Field(None, description="What other priors would change.")
+    cross_validation: CrossValidation | None = Field(None, description="Exact K-fold ranking over participants.")
+
+    @model_validator(mode="after")
+    def _model_recovery_needs_models(self) -> Self:
+        self.require_models("model_recovery", "sensitivity", "cross_validation")
+        return self

@@ -1,11 +1,12 @@
 """The report's sections on model recovery, priors, cross-validation, uncertainty and planning."""
 
-from latentbold.config.study import Study
-from latentbold.render.section import Section, result, winner_of
+from latentbold.render.section import Section, result
 from latentbold.render.table import Table, numbers, proportions, yes_no
 from latentbold.render.wording import correlation, joined, quantity
 from latentbold.stages.checks.findings import not_replayed
+from latentbold.stages.models.results import winner_in
 from latentbold.stages.planning.findings import _planning
+from latentbold.stages.robustness.config import Config
 
 CONFUSED = 0.8
 STABLE_R = 0.95
@@ -13,7 +14,7 @@ ENOUGH_ESS = 100
 QUANTITY = ["parameter", "level", "group"]
 
 
-def sections(study: Study) -> list[Section]:
+def sections(study: Config) -> list[Section]:
     """A section for each of these that ran."""
     stages = {
         _confusion: study.model_recovery,
@@ -24,7 +25,7 @@ def sections(study: Study) -> list[Section]:
     return [stage(study) for stage, ran in stages.items() if ran]
 
 
-def _confusion(study: Study) -> Section:
+def _confusion(study: Config) -> Section:
     assert study.model_recovery
     table = result(study, "recovery/confusion")
     right = table[table["simulated"] == table["fitted"]]
@@ -44,10 +45,10 @@ def _confusion(study: Study) -> Section:
     return section
 
 
-def _sensitivity(study: Study) -> Section:
+def _sensitivity(study: Config) -> Section:
     moved, group = (result(study, f"sensitivity/{name}") for name in ("parameters", "group"))
     section = Section("Sensitivity to the priors", uses=["winner.parameters"])
-    winner = winner_of(study)
+    winner = winner_in(study.results)
     if study.models[winner].pooling != "hierarchical":
         section.cautions.append(
             f"The presets are priors of a hierarchy, and {winner} has none. Its refits all had the same uniform "
@@ -90,7 +91,7 @@ def _sensitivity(study: Study) -> Section:
     return section
 
 
-def _folds(study: Study) -> Section:
+def _folds(study: Config) -> Section:
     table, section = result(study, "comparison/kfold"), Section("Cross-validation over participants")
     columns = {
         "Model": table["model"],

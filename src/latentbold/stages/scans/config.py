@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -20,6 +20,7 @@ from latentbold.imaging.runs.settings import Scans
 from latentbold.imaging.space.image_files import parts_of
 from latentbold.imaging.space.settings import AtlasFiles, AtlasSource, NamedRegions, RegionSettings, defined
 from latentbold.stages.ppi.settings import SEED, Ppi
+from latentbold.stages.simulate import config as simulate
 
 
 class Imaging(Scans):
@@ -186,3 +187,25 @@ class Imaging(Scans):
         regions = {k: region for k, region in self.regions.items() if groups and region.cluster in (None, *groups)}
         skipped: dict[str, Any] = {"preprocessing": None, "glms": {}, "decoding": {}, "ppi": {}}
         return self.model_copy(update=skipped | {"groups": groups, "regions": regions})
+
+
+class Config(simulate.Config):
+    imaging: Imaging | None = Field(None, description="The fMRI analyses.")
+
+    @model_validator(mode="after")
+    def _raw_scans(self) -> Self:
+        if not self.imaging:
+            return self
+        bold = self.simulate and self.simulate.bold
+        if bold and bold.raw:
+            self.imaging.preprocessing = self.imaging.preprocessing or Preprocessing()
+        elif bold and self.imaging.preprocessing:
+            raise ValueError("imaging.preprocessing needs raw scans: add `raw: {}` to simulate.bold")
+        if self.imaging.preprocessing and self.imaging.derivatives:
+            raise ValueError("imaging.derivatives says that the scans are preprocessed: remove it to preprocess here")
+        return self
+
+
+def imaging_of(study: Config) -> Imaging:
+    """The imaging analyses that ran."""
+    return (study.imaging or Imaging()).as_run(study.results, bool(study.simulate and study.simulate.bold))

@@ -1,10 +1,15 @@
 """The `time_courses` section."""
 
+from typing import Self
+
 from pydantic import Field, field_validator, model_validator
 
+from latentbold.core.errors import unknown
 from latentbold.core.settings import Name, Settings
 from latentbold.imaging.glm.settings import Glm
 from latentbold.models.spec.settings import Range
+from latentbold.stages.models import config as models
+from latentbold.stages.scans.config import Imaging
 
 MAX_LAG = 60
 
@@ -72,3 +77,26 @@ class TimeCourse(Settings):
     def expressions(self) -> list[str]:
         """Everything that the test reads from the trials."""
         return [self.onset] * bool(self.series) + [self.observed, self.expected] + ([self.rows] if self.rows else [])
+
+
+class Config(models.Config):
+    time_courses: dict[Name, TimeCourse] = Field({}, description="Tests of whether a signal is a prediction error.")
+
+    @model_validator(mode="after")
+    def _scanned_time_courses(self) -> Self:
+        imaging = self.imaging or Imaging()
+        for name, test in ((name, test) for name, test in self.time_courses.items() if test.region):
+            where = f"time_courses.{name}"
+            if test.region not in imaging.regions:
+                raise unknown("entry of imaging.regions", test.region, imaging.regions, f"{where}.region")
+            if test.glm not in imaging.glms:
+                raise unknown("entry of imaging.glms", test.glm, imaging.glms, f"{where}.glm")
+            if test.event not in (events := imaging.glms[test.glm].events):
+                raise unknown("event", test.event, events, f"{where}.event")
+        return self
+
+    @property
+    def time_courses_as_run(self) -> dict[str, TimeCourse]:
+        """Without those that need scans, if there are none."""
+        scanned = (self.imaging and self.imaging.bids) or (self.simulate and self.simulate.bold)
+        return {name: test for name, test in self.time_courses.items() if test.series or scanned}

@@ -1,18 +1,18 @@
 """The report's sections from `rules/timecourse.smk`."""
 
-from latentbold.config.study import Study
 from latentbold.core.errors import listing
 from latentbold.render.section import Section, grouped, result
 from latentbold.render.table import Table, numbers, p_values
 from latentbold.render.wording import correlation, counted, exact, fixed, p_value, spoken
+from latentbold.stages.time_courses.config import Config
 
 
-def sections(study: Study) -> list[Section]:
+def sections(study: Config) -> list[Section]:
     """Read the stage's results under `study.results`; no section if the stage did not run."""
     return [_section(study, name) for name in study.time_courses_as_run]
 
 
-def _section(study: Study, name: str) -> Section:
+def _section(study: Config, name: str) -> Section:
     test = study.time_courses[name]
     folder = f"time_courses/{name}"
     verdict, windows, subjects = (result(study, f"{folder}/{table}") for table in ("verdict", "windows", "subjects"))

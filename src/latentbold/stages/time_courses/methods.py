@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from latentbold.config.study import Study
-from latentbold.render.section import imaging_of, result
+from latentbold.render.section import result
 from latentbold.render.wording import level, sentences
 from latentbold.stages.group.job_inputs import MAX_FOLDS
 from latentbold.stages.group.methods import _left_out
+from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.scans.region_text import region_text
+from latentbold.stages.time_courses.config import Config
 
 
-def _time_course(study: Study, name: str) -> str:
+def _time_course(study: Config, name: str) -> str:
     test, verdict = study.time_courses[name], result(study, f"time_courses/{name}/verdict").iloc[0]
     if "not_tested" in verdict:
         return f"The test {name} was not run, because {verdict['not_tested']}."
@@ -39,7 +40,7 @@ def _time_course(study: Study, name: str) -> str:
     )
 
 
-def time_courses(study: Study) -> Iterator[str]:
+def time_courses(study: Config) -> Iterator[str]:
     if study.time_courses_as_run:
         yield (
             "We tested whether a signal follows a prediction error or only the outcome, after Zhang et al. (2020). "

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from latentbold.core.settings import Name, Settings, Texts
+from latentbold.stages.models import config as models
 
 Method = Literal["pearson", "spearman"]
 
@@ -85,3 +86,7 @@ class Traits(Settings):
 
     def means(self) -> list[Mean]:
         return [variable for variable in self.variables.values() if isinstance(variable, Mean)]
+
+
+class Config(models.Config):
+    traits: Traits | None = Field(None, description="Links between parameters and traits.")

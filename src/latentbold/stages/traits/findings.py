@@ -2,17 +2,17 @@
 
 import pandas as pd
 
-from latentbold.config.study import Study
 from latentbold.render.section import Section, result
 from latentbold.render.table import Table, intervals, numbers, p_values, proportions, yes_no
 from latentbold.render.wording import correlation, counted, decimals_for, fixed, joined, p_value, spoken
 from latentbold.stages.data.findings import unmatched_of
+from latentbold.stages.traits.config import Config
 
 EFFECTS = {"a": "Predictor → mediator (a)", "b": "Mediator → outcome (b)", "indirect": "Indirect (a × b)"}
 WITHIN_GROUPS = "A model with groups draws its estimates toward each group's mean. {} those groups constant."
 
 
-def sections(study: Study) -> list[Section]:
+def sections(study: Config) -> list[Section]:
     """Read the stage's results under `study.results`; no section if the stage did not run."""
     traits = study.traits
     if not traits or not traits.analysed():

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from latentbold.config.study import Study
 from latentbold.render.section import result
 from latentbold.render.wording import counted, joined, sentences
-from latentbold.stages.traits.config import Mean
+from latentbold.stages.traits.config import Config, Mean
 
 
 def _variable(definition: str | Mean) -> str:
@@ -16,7 +15,7 @@ def _variable(definition: str | Mean) -> str:
     return f"the mean of {definition.mean}{rows}{levels * bool(definition.by)}"
 
 
-def traits(study: Study) -> Iterator[str]:
+def traits(study: Config) -> Iterator[str]:
     if not (given := study.traits) or not given.analysed():
         return
     variables = [f"{name} was {_variable(definition)}" for name, definition in given.variables.items()]

@@ -1,8 +1,11 @@
 """The `uncertainty` section."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from latentbold.core.settings import Settings, Texts
+from latentbold.stages.models import config as models
 
 
 class Uncertainty(Settings):
@@ -11,3 +14,12 @@ class Uncertainty(Settings):
     tests: Texts = Field([], description="Entries of `imaging.groups`; by default all that use a model's parameters.")
     draws: int = Field(100, ge=10, le=200, description="Posterior draws, each a whole test.")
     permutations: int = Field(1000, ge=100, le=100_000, description="Permutations in each of those tests.")
+
+
+class Config(models.Config):
+    uncertainty: Uncertainty | None = Field(None, description="Whether clusters survive the parameters' uncertainty.")
+
+    @model_validator(mode="after")
+    def _uncertainty_needs_models(self) -> Self:
+        self.require_models("uncertainty")
+        return self

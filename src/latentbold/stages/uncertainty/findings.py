@@ -1,13 +1,13 @@
 """The report's section on whether clusters survive the parameters' uncertainty."""
 
-from latentbold.config.study import Study
 from latentbold.render.section import Section, result
 from latentbold.render.wording import correlation, counted, point
+from latentbold.stages.uncertainty.config import Config
 
 RELIABLE = 0.7
 
 
-def uncertainty_sections(study: Study) -> list[Section]:
+def uncertainty_sections(study: Config) -> list[Section]:
     """This one follows the group tests."""
     if not study.uncertainty:
         return []

@@ -1,0 +1,7 @@
+"""The stage, as the workflow sees it."""
+
+from latentbold.stages.accuracy.config import Config
+from latentbold.stages.accuracy.plan import AccuracyPlan
+from latentbold.stages.stage import Stage
+
+STAGE = Stage(Config, AccuracyPlan)

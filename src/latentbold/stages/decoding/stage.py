@@ -1,0 +1,7 @@
+"""The stage, as the workflow sees it."""
+
+from latentbold.stages.decoding.config import Config
+from latentbold.stages.decoding.plan import DecodingPlan
+from latentbold.stages.stage import Stage
+
+STAGE = Stage(Config, DecodingPlan)

@@ -1,0 +1,7 @@
+"""The stage, as the workflow sees it."""
+
+from latentbold.stages.first_level.config import Config
+from latentbold.stages.first_level.plan import FirstLevelPlan
+from latentbold.stages.stage import Stage
+
+STAGE = Stage(Config, FirstLevelPlan)

@@ -1,0 +1,7 @@
+"""TODO"""
+
+from latentbold.stages.models import config as models
+
+
+class Config(models.Config):
+    pass

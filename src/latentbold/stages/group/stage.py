@@ -1,0 +1,7 @@
+"""The stage, as the workflow sees it."""
+
+from latentbold.stages.group.config import Config
+from latentbold.stages.group.plan import GroupPlan
+from latentbold.stages.stage import Stage
+
+STAGE = Stage(Config, GroupPlan)

@@ -1,0 +1,8 @@
+"""TODO"""
+
+from latentbold.stages.mixed.config import Config
+from latentbold.stages.plans import Plan
+
+
+class MixedPlan(Plan[Config]):
+    pass

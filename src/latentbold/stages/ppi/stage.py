@@ -1,0 +1,7 @@
+"""The stage, as the workflow sees it."""
+
+from latentbold.stages.ppi.config import Config
+from latentbold.stages.ppi.plan import PpiPlan
+from latentbold.stages.stage import Stage
+
+STAGE = Stage(Config, PpiPlan)

@@ -1,0 +1,7 @@
+"""The stage, as the workflow sees it."""
+
+from latentbold.stages.robustness.config import Config
+from latentbold.stages.robustness.plan import RobustnessPlan
+from latentbold.stages.stage import Stage
+
+STAGE = Stage(Config, RobustnessPlan)
