@@ -6,7 +6,7 @@ from latentbold.render.marks import DOT, GUIDE, dots, jitter, links
 from latentbold.render.sheet import Sheet
 from latentbold.render.style import GREY
 from latentbold.render.wording import p_value
-from latentbold.stages.decoding.findings import SCORE_NAMES
+from latentbold.stages.decoding.score_names import SCORE_NAMES
 
 
 def decoding(sheet: Sheet, scores: pd.DataFrame, tests: pd.DataFrame, score: str) -> None:

@@ -1,20 +1,15 @@
-"""The report's sections from `rules/decoding.smk`."""
+"""The report's section on each decoding analysis."""
 
 import pandas as pd
 
 from latentbold.core.errors import listing
-from latentbold.render.section import Section, grouped, result
+from latentbold.render.section import Section, grouped
 from latentbold.render.table import Table, numbers, p_values
 from latentbold.render.wording import counted, decimals_for, fixed, joined, p_value
 from latentbold.stages.decoding.config import Config
+from latentbold.stages.decoding.results import SCORES, TESTS
+from latentbold.stages.decoding.score_names import SCORE_NAMES
 from latentbold.stages.scans.config import imaging_of
-
-SCORE_NAMES = {
-    "d_prime": "d′",
-    "balanced_accuracy": "balanced accuracy − 0.5",
-    "auc": "AUC − 0.5",
-    "fisher_z": "Fisher z of r",
-}
 
 
 def trials_left_out(scores: pd.DataFrame) -> pd.Series:
@@ -23,10 +18,14 @@ def trials_left_out(scores: pd.DataFrame) -> pd.Series:
     return counts[counts > 0]
 
 
-def decoding_section(study: Config, name: str) -> Section:
-    imaging, folder = imaging_of(study), f"imaging/decoding/{name}"
+def sections(study: Config) -> list[Section]:
+    return [_section(study, name) for name in imaging_of(study).decoding]
+
+
+def _section(study: Config, name: str) -> Section:
+    imaging = imaging_of(study)
     decoding, score = imaging.decoding[name], SCORE_NAMES[imaging.decoding[name].scored_by]
-    scores, tests = (result(study, f"{folder}/{table}") for table in ("scores", "tests"))
+    scores, tests = SCORES.read(study.results, name=name), TESTS.read(study.results, name=name)
     section = Section(f"Decoding: {name}", uses=imaging.expressions_behind(name))
     for region, own in tests[(tests["region"] != "brain") & (tests["n"] > 0)].groupby("region", sort=False):
         texts = [
@@ -62,5 +61,5 @@ def decoding_section(study: Config, name: str) -> Section:
         "p": p_values(tests["p"]),
     }
     note = f"The score is {score}; chance is zero. Tests are two-sided and uncorrected."
-    section.tables.append(Table("Scores by region", columns, note, f"{folder}/tests"))
+    section.tables.append(Table("Scores by region", columns, note, TESTS.pattern.format(name=name)))
     return section

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from latentbold.imaging.space.settings import defined
-from latentbold.render.section import result
 from latentbold.render.wording import counted, joined, sentences
 from latentbold.stages.decoding.config import Config
-from latentbold.stages.decoding.findings import SCORE_NAMES, trials_left_out
+from latentbold.stages.decoding.findings import trials_left_out
+from latentbold.stages.decoding.results import SCORES
+from latentbold.stages.decoding.score_names import SCORE_NAMES
 from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.scans.region_text import regions_text
+from latentbold.stages.stage import Paragraphs
 
 
 def decoding(study: Config) -> Iterator[str]:
@@ -17,7 +19,7 @@ def decoding(study: Config) -> Iterator[str]:
         models = "all in one model" if own.betas == "lsa" else "each in a model of its own (Mumford et al., 2012)"
         machine = "Linear support vector regression" if own.target else "A linear support vector machine"
         native, smoothing = imaging.is_native(name), imaging.score_smoothing(name)
-        lost = int(trials_left_out(result(study, f"imaging/decoding/{name}/scores")).sum())
+        lost = int(trials_left_out(SCORES.read(study.results, name=name)).sum())
         after = ["normalised"] * native + [f"smoothed within the mask by {smoothing:g} mm FWHM"] * bool(smoothing)
         yield sentences(
             f"For the analysis {name}, we estimated one beta for each trial of {joined(own.events)} from the "
@@ -38,3 +40,7 @@ def decoding(study: Config) -> Iterator[str]:
             and f"We decoded from these regions, and tested their scores by two-sided, uncorrected t tests unless the "
             f"decoded variable had helped to define them: {regions_text(defined(own.regions))}.",
         )
+
+
+def paragraphs(study: Config) -> Paragraphs:
+    return {"Decoding": decoding(study)}

@@ -1,4 +1,4 @@
-"""A participant's design matrices."""
+"""A participant's design matrices, and everyone's motion and collinearity."""
 
 from collections.abc import Mapping
 
@@ -7,9 +7,10 @@ import pandas as pd
 
 from latentbold.render.sheet import Sheet
 from latentbold.render.style import GREY, shortened
-from latentbold.stages.preprocessing.figures import HIGHEST_VIF, LEFT_OUT, _by_participant
+from latentbold.stages.preprocessing.figures import LEFT_OUT, by_participant
 
 _MOST_CONFOUNDS = 30
+HIGHEST_VIF = 100
 
 
 def design(sheet: Sheet, designs: Mapping[str, pd.DataFrame], regressors: pd.DataFrame, subject: str) -> None:
@@ -38,11 +39,11 @@ def quality(sheet: Sheet, runs: pd.DataFrame, regressors: pd.DataFrame) -> None:
     """Each run's motion, and each participant's highest variance inflation."""
     known = runs.dropna(subset="mean_fd").rename(columns={"mean_fd": "value"})
     moved = {LEFT_OUT if out else "Run used": own for out, own in known.groupby(known["left_out"].notna())}
-    ax = _by_participant(sheet, runs["subject"], "Mean framewise displacement (mm)", moved)
+    ax = by_participant(sheet, runs["subject"], "Mean framewise displacement (mm)", moved)
     if not moved:
         ax.text(0.5, 0.5, "No motion parameters", color=GREY, ha="center", transform=ax.transAxes)
     worst = regressors.groupby(["glm", "subject"], sort=False)["vif"].max().clip(upper=HIGHEST_VIF)
     by_model = dict(list(worst.reset_index(name="value").groupby("glm", sort=False)))
-    _by_participant(sheet, runs["subject"], "Highest variance inflation factor", by_model)
+    by_participant(sheet, runs["subject"], "Highest variance inflation factor", by_model)
     if (worst == HIGHEST_VIF).any():
         sheet.notes.append(f"Variance inflation is cut at {HIGHEST_VIF}.")

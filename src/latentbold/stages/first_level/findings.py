@@ -1,35 +1,25 @@
-"""The report's section from `rules/first_level.smk`: which runs and events were modelled, and how well."""
+"""The report's section on the first level: which runs and events were modelled, and how well."""
 
 import pandas as pd
 
 from latentbold.core.errors import listing
-from latentbold.core.results import LABELS, read_result
 from latentbold.imaging.glm.events import MISSED, NOT_SELECTED
 from latentbold.imaging.glm.outputs import RUN_LEFT_OUT
 from latentbold.imaging.runs.voxel_checks import AS_STORED
-from latentbold.render.section import Section, grouped, result
+from latentbold.render.section import Section, grouped
 from latentbold.render.wording import counted
 from latentbold.stages.first_level.config import Config
+from latentbold.stages.first_level.results import CONTRASTS, EVENTS, REGRESSORS, RUNS
+from latentbold.stages.preprocessing.findings import runs_left_out
 from latentbold.stages.scans.config import imaging_of
 
 HIGH_VIF = 10
 HIGH_MASK_LOSS = 0.1
 
 
-def first_level_table(study: Config, name: str) -> pd.DataFrame:
-    """Events and regressors may be named by numbers, and stay text."""
-    return read_result(study.results / f"imaging/{name}.tsv", (*LABELS, "event", "regressor", "missed", "left_out"))
-
-
 def lost_events(events: pd.DataFrame) -> pd.DataFrame:
     """Those that a model selects in a run that is used, but cannot model."""
     return events[events["left_out"].notna() & ~events["left_out"].isin([NOT_SELECTED, RUN_LEFT_OUT])]
-
-
-def runs_left_out(runs: pd.DataFrame) -> list[str]:
-    """A row without a run stands for a participant of whom none is known."""
-    named = runs.assign(run=runs["run"].astype(object).fillna("sub-" + runs["subject"].astype(str)))
-    return [f"Left out because {why}: {who}." for why, who in grouped(named, "left_out", "run")]
 
 
 def _add_runs(section: Section, runs: pd.DataFrame) -> None:
@@ -73,12 +63,13 @@ def _add_events(section: Section, events: pd.DataFrame) -> None:
         )
 
 
-def first_level_section(study: Config) -> Section:
-    runs, contrasts = result(study, "imaging/runs"), result(study, "imaging/contrasts")
-    regressors = first_level_table(study, "regressors")
-    section = Section("First level", uses=[text for glm in imaging_of(study).glms.values() for text in glm.expressions])
+def sections(study: Config) -> list[Section]:
+    if not (glms := imaging_of(study).glms):
+        return []
+    runs, contrasts, regressors = (table.read(study.results) for table in (RUNS, CONTRASTS, REGRESSORS))
+    section = Section("First level", uses=[text for glm in glms.values() for text in glm.expressions])
     _add_runs(section, runs)
-    _add_events(section, first_level_table(study, "events"))
+    _add_events(section, EVENTS.read(study.results))
     used = runs[runs["left_out"].isna()].groupby("subject").size()
     contrasts = contrasts.merge(used.rename("used").reset_index(), how="left")
     for (glm, name), own in contrasts.groupby(["glm", "contrast"], sort=False):
@@ -99,4 +90,4 @@ def first_level_section(study: Config) -> Section:
         if len(high := loss[loss > HIGH_MASK_LOSS]):
             section.cautions.append(f"Over {HIGH_MASK_LOSS:.0%} of the brain mask was lost for {listing(high.index)}.")
     section.figures += ["design", "quality"]
-    return section
+    return [section]

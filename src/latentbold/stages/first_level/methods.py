@@ -8,11 +8,12 @@ from latentbold.imaging.glm.participant import SPM_MASK_THRESHOLD
 from latentbold.imaging.glm.settings import Event, Glm
 from latentbold.imaging.runs.confounds import compcor_needs_cosines
 from latentbold.imaging.runs.voxel_checks import AS_STORED
-from latentbold.render.section import result
 from latentbold.render.wording import counted, joined, sentences, span
 from latentbold.stages.first_level.config import Config
-from latentbold.stages.first_level.findings import first_level_table, lost_events
+from latentbold.stages.first_level.findings import lost_events
+from latentbold.stages.first_level.results import EVENTS, RUNS
 from latentbold.stages.scans.config import Imaging, imaging_of
+from latentbold.stages.stage import Paragraphs
 
 DERIVATIVES = {"none": "", "time": " and its time derivative", "dispersion": " and its time and dispersion derivatives"}
 MOTION_LIMITS = {
@@ -81,7 +82,7 @@ def _event(name: str, event: Event) -> str:
     return f"{name} ({', '.join(details)})"
 
 
-def _contrasts(contrasts: Mapping[str, list[str]]) -> str:
+def contrasts_text(contrasts: Mapping[str, list[str]]) -> str:
     texts = [
         f"{name} = {rows[0]}" if len(rows) == 1 else f"{name}, an F test of {joined(rows, 50)}"
         for name, rows in contrasts.items()
@@ -104,7 +105,7 @@ def _glm(name: str, glm: Glm, events: pd.DataFrame) -> str:
         and "Where most durations of a regressor were 0 in some run, each of its events weighed at least as much as "
         "one of 1 s.",
         *(f"We left out {counted(count, 'event')} because {why}." for why, count in lost.items()),
-        _contrasts(glm.contrasts),
+        contrasts_text(glm.contrasts),
     )
 
 
@@ -112,7 +113,7 @@ def first_level(study: Config) -> Iterator[str]:
     imaging = imaging_of(study)
     if not imaging.glms:
         return
-    runs, events = result(study, "imaging/runs"), first_level_table(study, "events")
+    runs, events = RUNS.read(study.results), EVENTS.read(study.results)
     # A row without a run stands for a participant of whom none is known.
     known, absent = runs[runs["run"].notna()], runs["run"].isna().sum()
     used, lost = known[known["left_out"].isna()], known[known["left_out"].notna()]
@@ -151,3 +152,7 @@ def first_level(study: Config) -> Iterator[str]:
         "Contrasts were averaged over the runs that could estimate them.",
     )
     yield from (_glm(name, glm, events[events["glm"] == name]) for name, glm in imaging.glms.items())
+
+
+def paragraphs(study: Config) -> Paragraphs:
+    return {"First-level models": first_level(study)}

@@ -1,4 +1,4 @@
-"""A group test's surviving clusters: on a glass brain, then each on the template beside its participants' means."""
+"""A group test's surviving clusters on the brain, and participants' means in its clusters and regions."""
 
 from pathlib import Path
 
@@ -8,13 +8,13 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
 
 from latentbold.imaging.space.images import read_volume, resample
-from latentbold.render.marks import color_bar, number
+from latentbold.render.marks import GUIDE, color_bar, dots, jitter, number
+from latentbold.render.panel import Panel
 from latentbold.render.sheet import Sheet
-from latentbold.render.style import PALE
+from latentbold.render.style import PALE, Style
 from latentbold.render.views import GRID, glass_brain, slices
 from latentbold.render.wording import p_value, span
-from latentbold.stages.group.findings import surviving_once
-from latentbold.stages.group.region_figures import draw_means
+from latentbold.stages.group.results import surviving_once
 
 MOST_CLUSTERS = 4
 _WARM = LinearSegmentedColormap.from_list("warm", ["#B2182B", "#F26B1D", "#FFD92F"])
@@ -45,23 +45,45 @@ def _thresholds(about: pd.Series) -> str:
     )
 
 
+def _draw_means(ax: Panel, style: Style, means: pd.DataFrame, about: pd.Series) -> None:
+    """One point per participant, with the fit: against the tested covariate, in two groups, or in one strip."""
+    covariate = means["covariate"]
+    ax.axhline(0, **GUIDE)
+    ax.record("participant", means.drop(columns="simulated", errors="ignore"))
+    if covariate.isna().all():
+        strips = {"": means}
+    elif "first_group" in about:
+        strips = {about["first_group"]: means[covariate == 1], about["second_group"]: means[covariate == 0]}
+    else:
+        dots(ax, covariate, means["mean"])
+        ends = means.loc[[covariate.idxmin(), covariate.idxmax()]]
+        ax.plot(ends["covariate"], ends["fitted"], color="black")
+        ax.set_xlabel(style.term(about["tested"]))
+        return
+    colors = style.colors(strips)
+    for place, (group, own) in enumerate(strips.items()):
+        dots(ax, place + 0.17 * jitter(own["subject"]), own["mean"], colors[group])
+        ax.hlines(own["fitted"].iloc[0], place - 0.27, place + 0.27, color="black", zorder=3)
+    ax.name_columns(style.label(group) if group else f"n = {len(means)}" for group in strips)
+
+
 def group(
     sheet: Sheet,
     summary: pd.DataFrame,
     clusters: pd.DataFrame,
     cluster_means: pd.DataFrame,
-    t: str,
-    significant: str,
+    t: Path,
+    significant: Path,
     name: str,
     unit: str,
 ) -> None:
-    """`t` and `significant` are the paths of those maps. Where no cluster survives, the brain is empty."""
+    """A glass brain, then each cluster on the template beside its means. If none survives, the brain is empty."""
     style, about = sheet.style, summary.iloc[0]
     if "not_tested" in about:
         sheet.message(f"{name} was not tested: {about['not_tested']}.")
         return
-    surviving, (values, grid) = surviving_once(clusters), read_volume(Path(t))
-    values = np.where(read_volume(Path(significant))[0] > 0, values, np.float32(0))
+    surviving, (values, grid) = surviving_once(clusters), read_volume(t)
+    values = np.where(read_volume(significant)[0] > 0, values, np.float32(0))
     volume = resample(values, grid, GRID, nearest=True) if len(surviving) else np.zeros(GRID.shape, np.float32)
     scale, ticks = _scale(values, about["threshold_t"])
     [ax], p_fwe = sheet.row(1, height=0), f"p_fwe_{about['method']}"
@@ -85,8 +107,28 @@ def group(
         size = f"{cluster.voxels} voxel{'s' * (cluster.voxels != 1)}, peak t = {number(cluster.peak_t)}"
         brain.set_title(f"{label}{size}, corrected {p_value(getattr(cluster, p_fwe))} {searched}")
         brain.record("peak", surviving.loc[[cluster.Index]], "region cluster x y z")
-        draw_means(effect, style, cluster_means[cluster_means["cluster"] == cluster.cluster], about["tested"])
+        _draw_means(effect, style, cluster_means[cluster_means["cluster"] == cluster.cluster], about)
         effect.set(title="Mean in the cluster", ylabel=style.label(f"effect_{name}", unit))
     if len(surviving) > MOST_CLUSTERS:
         sheet.notes.append(f"Slices show the largest {MOST_CLUSTERS} of {len(surviving)} clusters.")
     sheet.notes.append("Clusters were chosen for this effect, so their means overstate it.")
+
+
+def regions(
+    sheet: Sheet, means: pd.DataFrame, tests: pd.DataFrame, summary: pd.DataFrame, name: str, unit: str
+) -> None:
+    """A panel per region."""
+    style, about = sheet.style, summary.iloc[0]
+    if "not_tested" in about:
+        sheet.message(f"{name} was not tested: {about['not_tested']}.")
+        return
+    found = tests[tests["voxels"] > 0]
+    for ax, row in zip(sheet.grid(len(found), 17) if len(found) else (), found.itertuples(), strict=True):
+        _draw_means(ax, style, means[means["region"] == row.region], about)
+        verdict = "circular: not tested" if row.circular else f"t({row.df:g}) = {number(row.t)}, {p_value(row.p)}"
+        ax.set(title=f"{style.label(row.region)}\n{verdict}", ylabel=style.label(f"effect_{name}", unit))
+        ax.record("test", found.loc[[row.Index]], "region t df p")
+    if len(found):
+        sheet.notes.append(f"{style.label(f'group_{name}', name)}: participants' means, with the fit.")
+        sheet.notes.append("p is two-sided and uncorrected.")
+    sheet.notes += [f"{style.label(x)} holds no tested voxel." for x in tests["region"][tests["voxels"] == 0]]

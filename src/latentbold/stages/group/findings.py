@@ -1,15 +1,14 @@
-"""The report's sections from `rules/imaging.smk`."""
+"""The report's section on each group test."""
 
 import pandas as pd
 
-from latentbold.render.section import Section, grouped, result
+from latentbold.render.section import Section, grouped
 from latentbold.render.table import Table, numbers, p_values, proportions, yes_no
 from latentbold.render.wording import counted, decimals_for, fixed, joined, p_value, point, rounded
-from latentbold.stages.decoding.findings import decoding_section
-from latentbold.stages.first_level.findings import first_level_section
+from latentbold.stages.group import journal
 from latentbold.stages.group.config import Config
-from latentbold.stages.models import journal
-from latentbold.stages.ppi.findings import ppi_section
+from latentbold.stages.group.results import CLUSTERS, COVERAGE, LEFT_OUT, REGIONS, SUMMARY, surviving_once
+from latentbold.stages.group.viewer import brain_map
 from latentbold.stages.scans.config import imaging_of
 
 LOW_COVERAGE = 0.8
@@ -20,18 +19,7 @@ STATED_CLUSTERS, OTHER_CLUSTERS = 5, 15
 
 
 def sections(study: Config) -> list[Section]:
-    """Read the stage's results under `study.results`; no section if the stage did not run."""
-    imaging = imaging_of(study)
-    first = [first_level_section(study)] if imaging.glms else []
-    first += [decoding_section(study, name) for name in imaging.decoding]
-    first += [ppi_section(study, name) for name in imaging.ppi]
-    return first + [_group(study, name) for name in imaging.groups]
-
-
-def surviving_once(clusters: pd.DataFrame) -> pd.DataFrame:
-    """The surviving clusters from the largest down, without a small volume's copy of a whole-brain one."""
-    surviving = clusters[clusters["significant"].astype(bool)].drop_duplicates(["x", "y", "z"])
-    return surviving.sort_values("voxels", ascending=False, kind="stable")
+    return [_group(study, name) for name in imaging_of(study).groups]
 
 
 def _place(cluster: pd.Series) -> str:
@@ -61,14 +49,14 @@ def _searched(summary: pd.Series) -> str:
 
 
 def _group(study: Config, name: str) -> Section:
-    imaging, folder = imaging_of(study), f"imaging/group/{name}"
-    test, summary = imaging.groups[name], result(study, f"{folder}/summary").iloc[0]
+    imaging = imaging_of(study)
+    test, summary = imaging.groups[name], SUMMARY.read(study.results, name=name).iloc[0]
     behind = [text for maps in test.maps for text in imaging.expressions_behind(maps)]
     section = Section(f"Group test: {name}", uses=test.expressions + behind)
     if "not_tested" in summary:
         section.findings.append(f"{name} was not tested: {summary['not_tested']}.")
         return section
-    clusters = result(study, f"{folder}/clusters")
+    clusters = CLUSTERS.read(study.results, name=name)
     surviving = surviving_once(clusters)
     whole = surviving["region"] == "brain"
     section.findings.append(
@@ -95,10 +83,10 @@ def _group(study: Config, name: str) -> Section:
             f"In {name}, one participant has a leverage of {summary['max_leverage']:.2f}. Random-field p values are "
             "far too small if that participant is also noisier than the rest; compare them with the permutation's."
         )
-    _add_coverage(section, name, summary, result(study, f"{folder}/coverage"))
-    left_out = grouped(result(study, f"{folder}/left_out"), "reason", "subject")
+    _add_coverage(section, name, summary, COVERAGE.read(study.results, name=name))
+    left_out = grouped(LEFT_OUT.read(study.results, name=name), "reason", "subject")
     section.cautions += [f"Left out of {name} ({why}): {who}." for why, who in left_out]
-    section.brain = study.results / folder
+    section.brain = brain_map(study.results, name)
     section.figures.append(f"group_{name}")
     section.tables.append(journal.clusters(study, name))
     if len(others := clusters[~clusters["significant"].astype(bool)]):
@@ -107,9 +95,9 @@ def _group(study: Config, name: str) -> Section:
         caption = "Clusters that do not survive" + f" (the first {len(shown)} of {len(others)})" * (
             len(shown) < len(others)
         )
-        section.details.append(Table(caption, columns, source=f"{folder}/clusters"))
+        section.details.append(Table(caption, columns, source=CLUSTERS.pattern.format(name=name)))
     if imaging.regions:
-        _add_regions(section, name, result(study, f"{folder}/regions"))
+        _add_regions(section, name, REGIONS.read(study.results, name=name))
     return section
 
 
@@ -150,7 +138,7 @@ def _add_coverage(section: Section, name: str, summary: pd.Series, coverage: pd.
         "Voxels lacking": numbers(lacking["voxels_lacking"]),
         "Share": list(map(_share, lacking["share_lacking"])),
     }
-    section.details.append(Table("Who lacks part of the brain", columns, source=f"imaging/group/{name}/coverage"))
+    section.details.append(Table("Who lacks part of the brain", columns, source=COVERAGE.pattern.format(name=name)))
 
 
 def _add_regions(section: Section, name: str, regions: pd.DataFrame) -> None:
@@ -179,4 +167,4 @@ def _add_regions(section: Section, name: str, regions: pd.DataFrame) -> None:
     note = (
         "Tests are two-sided and uncorrected. A participant's mean is over the region's tested voxels that they have."
     )
-    section.tables.append(Table("Region means", columns, note, f"imaging/group/{name}/regions"))
+    section.tables.append(Table("Region means", columns, note, REGIONS.pattern.format(name=name)))

@@ -4,7 +4,6 @@ import pandas as pd
 
 from latentbold.imaging.inference.settings import GroupTest
 from latentbold.imaging.space.images import grid_of, open_volume
-from latentbold.render.section import result
 from latentbold.render.table import Table, numbers, p_values
 from latentbold.render.wording import (
     MINUS,
@@ -17,6 +16,7 @@ from latentbold.render.wording import (
     sentences,
 )
 from latentbold.stages.group.config import Config
+from latentbold.stages.group.results import CLUSTERS, FOLDER, SUMMARY
 from latentbold.stages.scans.config import imaging_of
 
 CORRECTIONS = {"permutation": "permutation", "random_field": "random-field theory"}
@@ -61,12 +61,12 @@ def cluster_columns(
 
 
 def clusters(study: Config, name: str) -> Table:
-    imaging, folder, caption = imaging_of(study), f"imaging/group/{name}", f"Surviving clusters of the test {name}"
-    summary, found = result(study, f"{folder}/summary").iloc[0], result(study, f"{folder}/clusters")
+    imaging, caption = imaging_of(study), f"Surviving clusters of the test {name}"
+    summary, found = SUMMARY.read(study.results, name=name).iloc[0], CLUSTERS.read(study.results, name=name)
     if "not_tested" in summary:
         return Table(caption, cluster_columns(found, "permutation", False), f"Not tested: {summary['not_tested']}.")
     rows, volumes = found[found["significant"].astype(bool)], len(imaging.small_volumes)
-    zooms = grid_of(open_volume(study.results / folder / "t.nii.gz")).zooms
+    zooms = grid_of(open_volume(study.results / FOLDER.format(name=name) / "t.nii.gz")).zooms
     nearest = found[f"p_fwe_{summary['method']}"].min()
     dependent = rows[rows["depends_on_one"].astype(bool)].drop_duplicates(list("xyz"))
     note = sentences(
@@ -84,4 +84,4 @@ def clusters(study: Config, name: str) -> Table:
         f"threshold (peak t = {joined(numbers(dependent['peak_t'], 2))}).",
     )
     columns = cluster_columns(rows, summary["method"], bool(volumes), bool(summary["voxels_incomplete"]))
-    return Table(caption, columns, note, f"{folder}/clusters")
+    return Table(caption, columns, note, CLUSTERS.pattern.format(name=name))

@@ -1,22 +1,24 @@
-"""Methods: the tests across participants, on maps and on time courses."""
+"""Methods: the tests across participants' maps."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
-from latentbold.core.links import models_named
 from latentbold.imaging.space.settings import AtlasFiles
-from latentbold.render.section import grouped, result
+from latentbold.render.section import grouped
 from latentbold.render.wording import joined, level, sentences, span
 from latentbold.stages.group.config import Config
 from latentbold.stages.group.journal import tested_effect
+from latentbold.stages.group.results import LEFT_OUT, SUMMARY
 from latentbold.stages.scans.config import Imaging, imaging_of
 from latentbold.stages.scans.region_text import regions_text
+from latentbold.stages.stage import Paragraphs
 
+HEADING = "Group inference"
 DIRECTIONS = {"both": "both directions", "positive": "the positive direction", "negative": "the negative direction"}
 
 
-def _left_out(table: pd.DataFrame, reason: str) -> str:
+def left_out_text(table: pd.DataFrame, reason: str) -> str:
     parts = [f"{who} ({why})" for why, who in grouped(table, reason, "subject")]
     return f"We left out {'; '.join(parts)}." if parts else ""
 
@@ -46,7 +48,7 @@ def _test(study: Config, name: str, summary: pd.Series, directions_differ: bool)
         f"The test {name} was of {tested_effect(test, summary)}{f', where {joined(defined, 50)}' * bool(defined)}"
         f"{direction} (n = {summary['n']}).",
         _voxels(imaging, name, summary),
-        _left_out(result(study, f"imaging/group/{name}/left_out"), "reason"),
+        left_out_text(LEFT_OUT.read(study.results, name=name), "reason"),
     )
 
 
@@ -90,7 +92,7 @@ def _atlas(imaging: Imaging) -> str:
 
 def inference(study: Config) -> Iterator[str]:
     imaging = imaging_of(study)
-    summaries = {name: result(study, f"imaging/group/{name}/summary") for name in imaging.groups}
+    summaries = {name: SUMMARY.read(study.results, name=name) for name in imaging.groups}
     tested = [summary for summary in summaries.values() if "not_tested" not in summary]
     directions_differ = len({summary["direction"][0] for summary in tested}) > 1
     yield sentences(
@@ -112,12 +114,7 @@ def inference(study: Config) -> Iterator[str]:
         "tested two-sided and uncorrected, except where the region was a cluster found in the same maps.",
         _atlas(imaging),
     )
-    if given := study.uncertainty:
-        using = [name for name, test in imaging.groups.items() if models_named(test.expressions, study.models)]
-        names = given.tests or using
-        flips = f", with up to {given.permutations} sign flips each" * (imaging.inference.method == "permutation")
-        yield (
-            f"To carry the uncertainty of model parameters to the maps, we repeated the test{'s' * (len(names) > 1)} "
-            f"{joined(names, 50)} for {given.draws} posterior draws of the covariates{flips}. For each cluster we "
-            f"counted the draws in which a surviving cluster of the same sign overlapped it."
-        )
+
+
+def paragraphs(study: Config) -> Paragraphs:
+    return {HEADING: inference(study)}

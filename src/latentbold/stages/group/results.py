@@ -1,5 +1,7 @@
 """The tables of a group test, and of the means in its regions."""
 
+import pandas as pd
+
 from latentbold.core.result_tables import ResultTable
 from latentbold.imaging.inference.columns import (
     CLUSTER_COLUMNS,
@@ -30,8 +32,11 @@ CLUSTERS = ResultTable(f"{FOLDER}/clusters", _labelled(CLUSTER_COLUMNS), text="m
 PEAKS = ResultTable(f"{FOLDER}/peaks", f"region cluster {_labelled(PEAK_COLUMNS)}")
 SEARCHES = ResultTable(f"{FOLDER}/searches", f"region {if_tested(_FIELD)}")
 SUMMARY = ResultTable(
-    f"{FOLDER}/summary", f"tested? n df? {if_tested(_SETTINGS)} {if_tested(_EXTENT)} max_leverage? not_tested?"
+    f"{FOLDER}/summary",
+    f"tested? n df? {if_tested(_SETTINGS)} {if_tested(_EXTENT)} max_leverage? first_group? second_group? not_tested?",
+    text="first_group second_group",
 )
+"""One row. It names two groups if what is tested is the first minus the second."""
 DESIGN = ResultTable(f"{FOLDER}/design", "subject ...")
 LEFT_OUT = ResultTable(f"{FOLDER}/left_out", "subject reason")
 COVERAGE = ResultTable(f"{FOLDER}/coverage", " ".join(COVERAGE_COLUMNS))
@@ -51,3 +56,9 @@ TEST_TABLES = {
 REGION_MEANS = ResultTable(f"{FOLDER}/region_means", " ".join(["region", *MEAN_COLUMNS]))
 REGIONS = ResultTable(f"{FOLDER}/regions", " ".join(REGION_COLUMNS))
 TABLES = (*TEST_TABLES.values(), REGION_MEANS, REGIONS)
+
+
+def surviving_once(clusters: pd.DataFrame) -> pd.DataFrame:
+    """The surviving clusters from the largest down, without a small volume's copy of a whole-brain one."""
+    surviving = clusters[clusters["significant"].astype(bool)].drop_duplicates(["x", "y", "z"])
+    return surviving.sort_values("voxels", ascending=False, kind="stable")

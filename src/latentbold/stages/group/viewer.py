@@ -1,38 +1,37 @@
 """A group test's map, packed for the report's viewer."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from nibabel.affines import from_matvec
 
-from latentbold.core.results import read_result
 from latentbold.imaging.space.images import Grid, read_volume
 from latentbold.imaging.space.random_field import t_threshold
 from latentbold.render.viewer import _packed, _placed
 from latentbold.render.wording import counted, fixed, level, point, span
-from latentbold.stages.group.findings import surviving_once
 from latentbold.stages.group.journal import threshold
+from latentbold.stages.group.results import CLUSTERS, FOLDER, SUMMARY, surviving_once
 
 STEPS_PER_T = 100
 """A t value is kept to the two decimals that the tables print."""
 
 
-def brain_map(folder: Path) -> dict[str, Any]:
+def brain_map(results: Path, name: str) -> dict[str, object]:
     """A group test's t map on its own grid, cut to its mask, with the surviving clusters to jump to."""
+    folder = results / FOLDER.format(name=name)
     (t, grid), (mask, _), (significant, _) = (read_volume(folder / f"{x}.nii.gz") for x in ("t", "mask", "significant"))
     inside = np.argwhere(mask)
     first, last = inside.min(axis=0), inside.max(axis=0)
     box, most = tuple(map(slice, first, last + 1)), np.iinfo(np.int16).max
     cut = Grid(t[box].shape, grid.affine @ from_matvec(np.eye(3), first))
-    summary = read_result(folder / "summary.tsv").iloc[0]
+    summary = SUMMARY.read(results, name=name).iloc[0]
     clusters = [
         {
             "at": [row.x, row.y, row.z],
             "label": f"{point((row.x, row.y, row.z))}, t = {fixed(row.peak_t)}, {counted(row.voxels, 'voxel')}"
             + (f", {row.label}" if isinstance(row.label, str) else ""),
         }
-        for row in surviving_once(read_result(folder / "clusters.tsv")).itertuples()
+        for row in surviving_once(CLUSTERS.read(results, name=name)).itertuples()
     ]
     searched = {"both": np.abs(t), "positive": t, "negative": -t}[summary["direction"]]
     highest = np.array(np.unravel_index(np.argmax(np.where(mask > 0, searched, -np.inf)), t.shape))

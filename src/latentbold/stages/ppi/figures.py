@@ -1,20 +1,22 @@
 """What a gPPI model is made of: a seed's series and its interactions with the task."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import pandas as pd
 
 from latentbold.core.results import read_result
 from latentbold.render.sheet import Sheet
 from latentbold.render.style import INK, without_unit
+from latentbold.stages.first_level.results import DESIGN
 from latentbold.stages.ppi.settings import SEED, TASK
 
 
-def ppi(sheet: Sheet, designs: Mapping[str, Mapping[str, str]]) -> None:
+def ppi(sheet: Sheet, designs: Mapping[str, Mapping[str, Path]]) -> None:
     """A panel per seed, from the first participant in `designs[seed]` who has a design: their first run."""
     style = sheet.style
     for seed, paths in designs.items():
-        read = ((subject, read_result(path)) for subject, path in paths.items())
+        read = ((subject, read_result(path, DESIGN.text)) for subject, path in paths.items())
         subject, design = next(((subject, design) for subject, design in read if len(design)), ("", pd.DataFrame()))
         if design.empty:
             sheet.notes.append(f"The seed {style.label(seed)} is empty.")

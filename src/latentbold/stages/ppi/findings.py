@@ -1,20 +1,25 @@
-"""The report's sections from `rules/ppi.smk`."""
+"""The report's section on each gPPI analysis."""
 
 from latentbold.core.errors import listing
 from latentbold.imaging.space.left_out import EMPTY_SEED
 from latentbold.imaging.space.settings import defined
-from latentbold.render.section import Section, grouped, result
+from latentbold.render.section import Section, grouped
 from latentbold.render.table import Table, numbers, proportions
 from latentbold.stages.ppi.config import Config
+from latentbold.stages.ppi.results import SEEDS
 from latentbold.stages.scans.config import imaging_of
 
 LOW_COVERAGE = 0.5
 HIGH_VIF = 50
 
 
-def ppi_section(study: Config, name: str) -> Section:
-    imaging, source = imaging_of(study), f"imaging/ppi/{name}/seeds"
-    ppi, table = imaging.ppi[name], result(study, source)
+def sections(study: Config) -> list[Section]:
+    return [_section(study, name) for name in imaging_of(study).ppi]
+
+
+def _section(study: Config, name: str) -> Section:
+    imaging = imaging_of(study)
+    ppi, table = imaging.ppi[name], SEEDS.read(study.results, name=name)
     section = Section(f"Connectivity: {name}", uses=imaging.expressions_behind(name))
     section.notes.append(
         "An interaction shows that the regression on the seed changes; it does not show a direction of influence."
@@ -51,5 +56,5 @@ def ppi_section(study: Config, name: str) -> Section:
         "Share with data": proportions(summary["coverage"]),
         "Highest variance inflation": numbers(summary["max_vif"], 1),
     }
-    section.details.append(Table("Seeds", columns, "Medians over participants.", source))
+    section.details.append(Table("Seeds", columns, "Medians over participants.", SEEDS.pattern.format(name=name)))
     return section

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 from latentbold.imaging.space.settings import defined
-from latentbold.render.section import result
 from latentbold.render.wording import joined, sentences
-from latentbold.stages.first_level.methods import DERIVATIVES, _contrasts
+from latentbold.stages.first_level.methods import DERIVATIVES, contrasts_text
 from latentbold.stages.ppi.config import Config
+from latentbold.stages.ppi.results import SEEDS
 from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.scans.region_text import regions_text
+from latentbold.stages.stage import Paragraphs
 
 
 def connectivity(study: Config) -> Iterator[str]:
     for name, own in imaging_of(study).ppi.items():
-        seeds = result(study, f"imaging/ppi/{name}/seeds")
+        seeds = SEEDS.read(study.results, name=name)
         empty = [seed for seed, rows in seeds.groupby("seed", sort=False) if not (rows["voxels"] > 0).any()]
         yield sentences(
             f"The analysis {name} used generalised psychophysiological interactions (McLaren et al., 2012), with these "
@@ -26,5 +27,9 @@ def connectivity(study: Config) -> Iterator[str]:
             f"interactions, the seed's series, the nuisance regressors, and the task's regressors with the canonical "
             f"response{DERIVATIVES[own.hrf_derivatives]}.",
             "In its contrasts, each term stands for its interaction with the seed.",
-            _contrasts(own.contrasts),
+            contrasts_text(own.contrasts),
         )
+
+
+def paragraphs(study: Config) -> Paragraphs:
+    return {"Connectivity": connectivity(study)}

@@ -7,11 +7,10 @@ from latentbold.render.panel import Panel
 from latentbold.render.sheet import Sheet
 from latentbold.render.style import INK, MARKERS, shortened
 
-HIGHEST_VIF = 100
 LEFT_OUT = "Run left out"
 
 
-def _by_participant(sheet: Sheet, subjects: pd.Series, label: str, series: dict[str, pd.DataFrame]) -> Panel:
+def by_participant(sheet: Sheet, subjects: pd.Series, label: str, series: dict[str, pd.DataFrame]) -> Panel:
     """A panel of each series' `value`, with the participants along the x axis."""
     [ax], places = sheet.row(1, height=9), {subject: index for index, subject in enumerate(subjects.unique())}
     size = 3.5 if len(places) < 100 else 2
@@ -35,5 +34,5 @@ def _by_participant(sheet: Sheet, subjects: pd.Series, label: str, series: dict[
 def preprocessing(sheet: Sheet, registration: pd.DataFrame, runs: pd.DataFrame) -> None:
     """Each participant's registration matches and temporal SNR."""
     steps = dict(list(registration[registration["measure"] == "match"].groupby("step", sort=False)))
-    _by_participant(sheet, runs["subject"], "Registration match (0 to 1)", steps).set_ylim(0, 1.05)
-    _by_participant(sheet, runs["subject"], "Median temporal SNR", {"tsnr": runs.rename(columns={"tsnr": "value"})})
+    by_participant(sheet, runs["subject"], "Registration match (0 to 1)", steps).set_ylim(0, 1.05)
+    by_participant(sheet, runs["subject"], "Median temporal SNR", {"tsnr": runs.rename(columns={"tsnr": "value"})})

@@ -1,18 +1,25 @@
-"""The report's section from `rules/preprocessing.smk`."""
+"""The report's section on the checks of the preprocessed scans."""
+
+import pandas as pd
 
 from latentbold.core.errors import listing
-from latentbold.render.section import Section, result
-from latentbold.stages.first_level.findings import runs_left_out
+from latentbold.render.section import Section, grouped
 from latentbold.stages.preprocessing.config import Config
+from latentbold.stages.preprocessing.results import LEFT_OUT, REGISTRATION, RUNS
 
 LOW_COVERAGE = 0.8
 
 
+def runs_left_out(runs: pd.DataFrame) -> list[str]:
+    """A row without a run stands for a participant of whom none is known."""
+    named = runs.assign(run=runs["run"].astype(object).fillna("sub-" + runs["subject"].astype(str)))
+    return [f"Left out because {why}: {who}." for why, who in grouped(named, "left_out", "run")]
+
+
 def sections(study: Config) -> list[Section]:
-    """Read the stage's results under `study.results`; no section if the stage did not run."""
     if not study.imaging or not (settings := study.imaging.preprocessing):
         return []
-    checks, runs = (result(study, f"preprocessed/{name}") for name in ("registration", "runs"))
+    checks, runs = REGISTRATION.read(study.results), RUNS.read(study.results)
     section = Section("Preprocessing")
     section.notes.append(
         "We did not correct susceptibility distortion. Look at each participant's quality page, "
@@ -29,6 +36,6 @@ def sections(study: Config) -> list[Section]:
     if len(partial := runs.loc[runs["coverage"] < LOW_COVERAGE, "run"]):
         section.cautions.append(f"Under {LOW_COVERAGE:.0%} of the brain stays in view in {listing(partial)}.")
     if not study.imaging.glms:  # the first level names them otherwise
-        section.cautions += runs_left_out(result(study, "preprocessed/left_out"))
+        section.cautions += runs_left_out(LEFT_OUT.read(study.results))
     section.figures.append("preprocessing")
     return [section]

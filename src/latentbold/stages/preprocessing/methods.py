@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from latentbold.imaging.runs.bids import read_json
 from latentbold.imaging.space.template import SPACE
-from latentbold.render.section import result
 from latentbold.render.wording import counted, joined, sentences
 from latentbold.stages.preprocessing.config import Config
+from latentbold.stages.preprocessing.results import REGISTRATION, RUNS
 from latentbold.stages.scans.config import imaging_of
+from latentbold.stages.stage import Paragraphs
 
 
 def _own_preprocessing(study: Config, voxel_size: float) -> str:
-    checks, runs = (result(study, f"preprocessed/{name}") for name in ("registration", "runs"))
+    checks, runs = REGISTRATION.read(study.results), RUNS.read(study.results)
     people, timed = runs["subject"].nunique(), runs["slice_timing"].sum()
     direct = checks["subject"][checks["step"] == "EPI to template"].nunique()
     accepted = checks["subject"][~checks["passed"]].unique()
@@ -46,3 +47,7 @@ def preprocessing(study: Config) -> Iterator[str]:
         names = joined(f"{maker.get('Name', '')} {maker.get('Version', '')}".strip() for maker in makers)
         citation = " (Esteban et al., 2019)" * ("fmriprep" in names.lower())
         yield f"The images had been preprocessed {f'with {names}{citation}' if names else 'outside this workflow'}."
+
+
+def paragraphs(study: Config) -> Paragraphs:
+    return {"Preprocessing": preprocessing(study)}

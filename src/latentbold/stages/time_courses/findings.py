@@ -1,21 +1,20 @@
-"""The report's sections from `rules/timecourse.smk`."""
+"""The report's section on each time-course test."""
 
 from latentbold.core.errors import listing
-from latentbold.render.section import Section, grouped, result
+from latentbold.render.section import Section, grouped
 from latentbold.render.table import Table, numbers, p_values
 from latentbold.render.wording import correlation, counted, exact, fixed, p_value, spoken
 from latentbold.stages.time_courses.config import Config
+from latentbold.stages.time_courses.results import SUBJECTS, VERDICT, WINDOWS
 
 
 def sections(study: Config) -> list[Section]:
-    """Read the stage's results under `study.results`; no section if the stage did not run."""
     return [_section(study, name) for name in study.time_courses_as_run]
 
 
 def _section(study: Config, name: str) -> Section:
     test = study.time_courses[name]
-    folder = f"time_courses/{name}"
-    verdict, windows, subjects = (result(study, f"{folder}/{table}") for table in ("verdict", "windows", "subjects"))
+    verdict, windows, subjects = (table.read(study.results, name=name) for table in (VERDICT, WINDOWS, SUBJECTS))
     row = next(verdict.itertuples())
     circular = bool(getattr(row, "circular", False))
     section = Section(f"Time course: {name}", uses=test.expressions())
@@ -70,6 +69,6 @@ def _section(study: Config, name: str) -> Section:
         "p (V negligible)": p_values(windows["p_equivalence"]),
     }
     note = "These windows show sensitivity. They are not corrected, so do not choose among them."
-    section.details.append(Table("The verdict by window", columns, note, f"{folder}/windows"))
+    section.details.append(Table("The verdict by window", columns, note, WINDOWS.pattern.format(name=name)))
     section.figures.append(f"time_course_{name}")
     return section

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 
-from latentbold.render.section import result
 from latentbold.render.wording import level, sentences
 from latentbold.stages.group.job_inputs import MAX_FOLDS
-from latentbold.stages.group.methods import _left_out
+from latentbold.stages.group.methods import left_out_text
+from latentbold.stages.group.results import SUMMARY
 from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.scans.region_text import region_text
+from latentbold.stages.stage import Paragraphs
 from latentbold.stages.time_courses.config import Config
+from latentbold.stages.time_courses.results import SUBJECTS, VERDICT
 
 
 def _time_course(study: Config, name: str) -> str:
-    test, verdict = study.time_courses[name], result(study, f"time_courses/{name}/verdict").iloc[0]
+    test, verdict = study.time_courses[name], VERDICT.read(study.results, name=name).iloc[0]
     if "not_tested" in verdict:
         return f"The test {name} was not run, because {verdict['not_tested']}."
     series, choice = "a supplied series", ""
@@ -23,7 +25,7 @@ def _time_course(study: Config, name: str) -> str:
             f"nuisance terms, and the modelled responses to all other trials and events of the model {test.glm}"
         )
         if region.cluster and test.leave_out:
-            many = result(study, f"imaging/group/{region.cluster}/summary")["n"][0] > MAX_FOLDS
+            many = SUMMARY.read(study.results, name=region.cluster)["n"][0] > MAX_FOLDS
             left = f"their part of the sample (one of {MAX_FOLDS})" if many else "them"
             choice = f"For each participant, the cluster came from a repeat of the group test without {left}."
         elif region.cluster:
@@ -36,7 +38,7 @@ def _time_course(study: Config, name: str) -> str:
         f"R was {test.observed} and V was {test.expected}{f', in the trials with {test.rows}' * bool(test.rows)}. The "
         f"window was {test.window[0]:g} to {test.window[1]:g} s, the equivalence bound {bound}, and the level "
         f"{level(test.alpha)} (n = {verdict['n']}; {flips} sign flips).",
-        _left_out(result(study, f"time_courses/{name}/subjects"), "left_out"),
+        left_out_text(SUBJECTS.read(study.results, name=name), "left_out"),
     )
 
 
@@ -52,3 +54,7 @@ def time_courses(study: Config) -> Iterator[str]:
             "that of V within an equivalence bound."
         )
     yield from (_time_course(study, name) for name in study.time_courses_as_run)
+
+
+def paragraphs(study: Config) -> Paragraphs:
+    return {"Time courses": time_courses(study)}

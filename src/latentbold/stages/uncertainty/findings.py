@@ -1,18 +1,18 @@
 """The report's section on whether clusters survive the parameters' uncertainty."""
 
-from latentbold.render.section import Section, result
+from latentbold.render.section import Section
 from latentbold.render.wording import correlation, counted, point
 from latentbold.stages.uncertainty.config import Config
+from latentbold.stages.uncertainty.results import CLUSTERS, RELIABILITY
 
 RELIABLE = 0.7
 
 
-def uncertainty_sections(study: Config) -> list[Section]:
-    """This one follows the group tests."""
+def sections(study: Config) -> list[Section]:
     if not study.uncertainty:
         return []
     section = Section("Uncertainty carried to the brain", uses=["winner.parameters"])
-    clusters, covariates = (result(study, f"uncertainty/{name}") for name in ("clusters", "reliability"))
+    clusters, covariates = CLUSTERS.read(study.results), RELIABILITY.read(study.results)
     for row in covariates.itertuples():
         text = (
             f"The covariate {row.covariate} of the test {row.test} has a reliability of {correlation(row.reliability)}."
