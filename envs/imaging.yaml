@@ -51,6 +51,7 @@ dependencies:
   - numpy==2.5.5
   - packaging==25.0
   - pandas==3.1.2
+  - patsy==1.0.3
   - pillow==13.0.0
   - platformdirs==4.16.0
   - py-rattler==0.30.0
@@ -63,6 +64,7 @@ dependencies:
   - requests==2.34.2
   - scikit-learn==1.10.0
   - scipy==1.18.1
+  - statsmodels==0.15.0
   - threadpoolctl==3.8.0
   - tqdm==4.70.2
   - typing-extensions==4.16.0

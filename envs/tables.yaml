@@ -33,7 +33,9 @@ dependencies:
   - markupsafe==3.0.4
   - narwhals==2.31.0
   - numpy==2.5.5
+  - packaging==25.0
   - pandas==3.1.2
+  - patsy==1.0.3
   - platformdirs==4.16.0
   - py-rattler==0.30.0
   - pydantic-core==2.50.5
@@ -42,6 +44,7 @@ dependencies:
   - python-dateutil==4.0.0
   - pyyaml==6.0.5
   - scipy==1.18.1
+  - statsmodels==0.15.0
   - threadpoolctl==3.8.0
   - tqdm==4.70.2
   - typing-extensions==4.16.0
