@@ -1,14 +1,28 @@
 """Made-up results for every kind of figure, at any size and with any names."""
 
+from importlib import import_module
 from itertools import combinations, product
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
 
+from latentbold.core.result_tables import OTHERS, conformed
 from latentbold.core.results import write_result
+from latentbold.workflow.report import captions
 
 ODD = ["<b>x</b>", "a_b%", "=1+1", "$x$", "_y"]
+FIGURES = {
+    kind: getattr(import_module(f"latentbold.stages.{caption.parents[1].name}.figures"), kind)
+    for kind, caption in sorted(captions().items())
+}
+"""The function of each kind of figure. Its caption lies in the same stage."""
+
+
+def as_written(table, columns):
+    """A made-up table with the columns that its stage declares. Those that it lacks are blank, and it may add none."""
+    assert OTHERS in columns or set(table) <= {name.removesuffix("?") for name in columns}
+    return conformed(table, columns)
 
 
 def long_names(count, stem):
@@ -28,7 +42,7 @@ def write_maps(folder, peaks, flipped=False):
         middle = nib.affines.apply_affine(np.linalg.inv(affine), place).round().astype(int)
         t[tuple(slice(x - 1, x + 2) for x in middle)] = value
     for name, volume in (("t", t), ("significant", np.float32(t != 0))):
-        nib.save(nib.Nifti1Image(volume, affine), paths.setdefault(name, str(folder / f"{name}.nii.gz")))
+        nib.save(nib.Nifti1Image(volume, affine), paths.setdefault(name, folder / f"{name}.nii.gz"))
     return paths
 
 
@@ -204,6 +218,8 @@ class Results:
         summary = crossed(tested=[tested], n=[len(self.subjects)], df=[len(self.subjects) - 2], threshold_t=[3.4])
         summary = summary.assign(cluster_p=0.001, alpha=0.05, method="permutation", permutations=5000, direction="both")
         summary = summary.assign(min_n=summary["n"] - 1, min_df=summary["df"] - 1, mask="maps")
+        if len(self.groups) > 1:
+            summary = summary.assign(first_group=self.groups[0], second_group=self.groups[1])
         return {"summary": summary, "name": self.models[0], "unit": "Contrast (% signal)"}
 
     def group(self):

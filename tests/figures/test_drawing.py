@@ -1,12 +1,14 @@
 """Every kind of figure, on results that strain its layout."""
 
 import re
+from importlib import import_module
+from inspect import getmembers, isfunction, signature
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
-from figure_tables import ODD, Results, crossed, few_with_odd_names, many_with_long_names, write_maps
+from figure_tables import FIGURES, ODD, Results, crossed, few_with_odd_names, many_with_long_names, write_maps
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.colors import to_hex
@@ -20,9 +22,9 @@ from latentbold.core.results import read_result, write_result
 from latentbold.mixed.analysis import analyse
 from latentbold.mixed.design import build_design
 from latentbold.mixed.formula import parse_formula
-from latentbold.paths import WORKFLOW
-from latentbold.render.drawing import KINDS, drawn, read_tables
+from latentbold.paths import PACKAGE
 from latentbold.render.settings import OKABE_ITO, Figures
+from latentbold.render.sheet import drawn
 from latentbold.render.style import Style, require_font
 from latentbold.workflow.unused_names import unused_names
 
@@ -44,14 +46,14 @@ def text_boxes(sheet, monkeypatch):
     return boxes
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", FIGURES)
 @pytest.mark.parametrize(
     ("results", "settings"),
     [(few_with_odd_names, Figures()), (many_with_long_names, Figures()), (many_with_long_names, TIGHTEST)],
     ids=["few", "many", "tight"],
 )
 def test_no_text_is_clipped_or_overlaps(kind, results, settings, tmp_path, monkeypatch):
-    with drawn(kind, Style(settings), True, **getattr(results(tmp_path), kind)()) as sheet:
+    with drawn(FIGURES[kind], Style(settings), True, **getattr(results(tmp_path), kind)()) as sheet:
         boxes, page = text_boxes(sheet, monkeypatch), sheet.figure.bbox
     assert any("Simulated" in text for text, _ in boxes)
     assert not [text for text, box in boxes if not (page.contains(*box.min) and page.contains(*box.max))]
@@ -65,7 +67,25 @@ def test_no_text_is_clipped_or_overlaps(kind, results, settings, tmp_path, monke
     assert set(sheet.source()["panel"]) == {
         panel.letter for panel in sheet.panels if kind != "group" or len(sheet.rows) > 1
     }
-    assert (WORKFLOW / f"rules/captions/{kind}.rst").is_file()
+
+
+def test_every_figure_has_a_caption():
+    modules = [import_module(f"latentbold.stages.{x.parent.name}.figures") for x in PACKAGE.glob("stages/*/figures.py")]
+    public = {name: x for module in modules for name, x in getmembers(module, isfunction) if not name.startswith("_")}
+    drawing = {name for name, function in public.items() if signature(function).return_annotation is None}
+    assert {name for name in drawing if "sheet" in signature(public[name]).parameters} == set(FIGURES)
+
+
+@pytest.mark.parametrize("kind", ["group", "regions"])
+def test_two_groups_are_drawn_as_such_whatever_their_names(kind, tmp_path):
+    groups = ["old minus ill", "young"]
+    tables = getattr(Results(tmp_path, 8, ODD, ODD, groups, ODD, [(-40, 20, 0, 8)]), kind)()
+    with drawn(FIGURES[kind], Style(Figures()), False, **tables) as sheet:
+        assert [" ".join(text.get_text().split()) for text in sheet.panels[-1].get_xticklabels()] == groups
+    # The same label and values, but of a covariate.
+    tables["summary"] = tables["summary"].drop(columns=["first_group", "second_group"])
+    with drawn(FIGURES[kind], Style(Figures()), False, **tables) as sheet:
+        assert "young" in sheet.panels[-1].get_xlabel()
 
 
 @pytest.mark.parametrize("formula", ["y ~ 1 + (1 | subject)", "y ~ x + (1 | item)", "hit ~ x * kind + (1 | subject)"])
@@ -77,7 +97,7 @@ def test_a_mixed_model_is_drawn_from_its_files_whatever_its_predictors(formula, 
     paths = {name: tmp_path / f"{name}.tsv" for name in ("means", "subjects", "estimates", "slopes", "fit")}
     for name, path in paths.items():
         write_result(results[name], path)
-    with drawn("mixed", Style(Figures()), False, **read_tables("mixed", paths)) as sheet:
+    with drawn(FIGURES["mixed"], Style(Figures()), False, **read_tables("mixed", paths)) as sheet:
         points = np.concatenate([line.get_xydata() for line in sheet.panels[0].lines if line.get_marker() in "os"])
     assert np.isfinite(points).all()
     observed = [*results["means"]["observed"], *results["subjects"]["observed"]]
@@ -86,7 +106,9 @@ def test_a_mixed_model_is_drawn_from_its_files_whatever_its_predictors(formula, 
 
 def test_files_have_the_columns_width_editable_text_and_the_numbers_drawn(tmp_path, monkeypatch):
     tables, paths = few_with_odd_names(tmp_path).parameters(), [tmp_path / f"a.{x}" for x in ("png", "pdf", "tsv")]
-    with drawn("parameters", Style(Figures(double_column=183, dpi=150, font="STIXGeneral")), False, **tables) as sheet:
+    with drawn(
+        FIGURES["parameters"], Style(Figures(double_column=183, dpi=150, font="STIXGeneral")), False, **tables
+    ) as sheet:
         sheet.save(paths)
         assert set(ODD) <= {text for text, _ in text_boxes(sheet, monkeypatch)}
     pdf = paths[1].read_bytes()
@@ -105,7 +127,7 @@ def test_files_have_the_columns_width_editable_text_and_the_numbers_drawn(tmp_pa
 def test_left_is_on_the_side_marked_left_and_signs_keep_their_colours(tmp_path, flipped):
     peaks = [(-40, 20, 0, 8), (40, 20, 0, -5)]
     tables = Results(tmp_path, 9, ODD, ODD, [None], ODD, peaks).group() | write_maps(tmp_path, peaks, flipped)
-    with drawn("group", Style(Figures()), False, **tables) as sheet:
+    with drawn(FIGURES["group"], Style(Figures()), False, **tables) as sheet:
         assert "p < 0.001 (|t| > 3.40)" in sheet.notes[0] and "family-wise p < 0.05" in sheet.notes[0]
     glass, slices = sheet.panels[:2]
     for panel, images in ((glass, glass.images[1::2]), (slices, slices.images[3::2])):
@@ -124,7 +146,7 @@ def test_a_group_keeps_its_colour_whatever_the_order_of_a_table(tmp_path):
     style, seen = Style(Figures(colors={"b": "#123456"})), []
     for kind, groups in (("parameters", ["young", "older"]), ("accuracy", ["older", "young"])):
         tables = getattr(Results(tmp_path, 6, ODD, ["a", "b"], groups, ODD, []), kind)()
-        with drawn(kind, style, False, **tables) as sheet:
+        with drawn(FIGURES[kind], style, False, **tables) as sheet:
             keys = {label.split(",")[0]: to_hex(line.get_color()) for label, line in sheet.panels[0].keys.items()}
         seen.append([keys["young"], keys["older"]])
     assert seen[0] == seen[1] and len(set(seen[0])) == 2

@@ -3,29 +3,31 @@
 import html
 import re
 import shutil
-from pathlib import Path
 
-import latentbold.report.methods
 import pandas as pd
 import pytest
+from figure_tables import as_written
 from PIL import Image
 
 from latentbold.config.study import parse_study
+from latentbold.core.result_tables import columns_at
 from latentbold.core.results import write_data, write_result
-from latentbold.render.page import page, sections_of
+from latentbold.paths import PACKAGE
 from latentbold.render.references import REFERENCES, cited
+from latentbold.stages.listed import STAGES
 from latentbold.workflow.methods import as_markdown, methods
+from latentbold.workflow.report import report, sections_of
 
+DECLARED = {table.pattern: table.columns for stage in STAGES.values() for table in stage.plan.tables}
 FIT = {"max_rhat": 1.002, "min_ess_bulk": 900, "min_ess_tail": 800, "divergences": 0, "chains": 4, "draws": 1000}
 FIT |= {"converged": True, "problem": None, "attempts": 1, "adapt_delta": 0.8, "options": "0, 2"}
-FIT |= {"worst_outcome": None, "best_outcome": None, "learns": False}
+FIT |= {"learns": False}
 RANK = {"looic_difference_se": [0, 5] * 2, "looic_weight": [1, 0] * 2, "bad_k": 0, "observations": [400, 400, 20, 20]}
 RANK |= {"reliable": True}
 ETA = {"parameter": "eta", "level": None}
-NO_TEST = dict.fromkeys(("group", "t", "df", "p"))
 RECOVERED = ETA | {"mean_r": 0.9, "sd_r": 0.1, "bias": 0, "rmse": 1, "coverage": 1, "simulations": 50, "unconverged": 0}
 SOUND = {
-    "data/unmatched": dict.fromkeys(("subject", "only_in", "missing_from"), ()),
+    "data/unmatched": {},
     "comparison/ranking": RANK
     | {"model": ["A", "B"] * 2, "unit": ["trial"] * 2 + ["subject"] * 2, "looic": [100, 150] * 2}
     | {"looic_difference": [0, 50] * 2, "waic": [100, 150] * 2, "converged": True, "winner": [True, False] * 2},
@@ -33,16 +35,15 @@ SOUND = {
     **{f"fits/{model}/bounds": ETA | {"low": 0, "high": 12, "near_high": 0.5, "piled_on": None} for model in "AB"},
     "fits/A/pointwise": {"draws": 4000},
     "fits/A/subjects": ETA | {"subject": "01", "trials": 20, "responses_vary": True},
-    "fits/A/group": ETA | NO_TEST | {"kind": "estimate", "mean": 3, "sd": 1, "hdi_low": 1, "hdi_high": 5},
+    "fits/A/group": ETA | {"kind": "estimate", "mean": 3, "sd": 1, "hdi_low": 1, "hdi_high": 5},
     "validation/summary": {"level": ["subject", "trial", "overall"], "r": 0.9, "msd": 0.1, "bayes_p": 0.5}
     | {"observed": 1, "predicted": 1, "points": 20, "outside": 9, "passed": True, "scheme": "static"}
     | {"measure": "mean choice", "replicates": 1000, "model": "A", "not_replayed": None},
     "recovery/parameters": RECOVERED,
-    "recovery/differences": dict.fromkeys(RECOVERED, ()),
+    "recovery/differences": {},
     "imaging/runs": {"subject": "01", "run": ["run-1", "run-2"], "volumes": 200, "tr": 2, "sampled_at": 1}
-    | {"left_out": None, "note": None, "unit": "% signal", "unsteady": 0, "brain_mask": True},
-    "imaging/events": {"subject": "01", "glm": "m", "run": ["run-1"], "event": "cue", "events": 20}
-    | dict.fromkeys(("missed", "left_out", "note")),
+    | {"unit": "% signal", "unsteady": 0, "brain_mask": True},
+    "imaging/events": {"subject": "01", "glm": "m", "run": ["run-1"], "event": "cue", "events": 20},
     "preprocessed/runs": {"subject": ["01", "02"], "run": "run-1", "slice_timing": [True, False], "coverage": 1},
     "preprocessed/registration": {
         "subject": ["01", "02"],
@@ -50,7 +51,7 @@ SOUND = {
         "passed": True,
     },
     "imaging/regressors": {"subject": "01", "glm": "m", "regressor": "cue", "events": 20, "vif": 2},
-    "imaging/contrasts": {"subject": "01", "glm": "m", "contrast": "c", "runs": 2, "left_out": None, "mask_loss": 0},
+    "imaging/contrasts": {"subject": "01", "glm": "m", "contrast": "c", "runs": 2, "mask_loss": 0},
 }
 CONFIG = {
     "data": {"trials": "trials.csv"},
@@ -61,14 +62,19 @@ CONFIG = {
 }
 
 
+def write_table(results, name, values):
+    """The declared columns that `values` does not fill are blank. Without values there is no row."""
+    (results / name).parent.mkdir(parents=True, exist_ok=True)
+    single = values and not any(isinstance(x, list) for x in values.values())
+    table = pd.DataFrame([values] if single else values)
+    write_result(as_written(table, columns_at(f"{name}.tsv", DECLARED)), results / f"{name}.tsv")
+
+
 @pytest.fixture
 def finished(tmp_path):
     def make(changes=(), **config):
-        for name, columns in SOUND.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            columns = columns | dict(changes).get(name, {})
-            single = not any(isinstance(x, list | tuple) for x in columns.values())
-            write_result(pd.DataFrame([columns] if single else columns), tmp_path / f"{name}.tsv")
+        for name, values in SOUND.items():
+            write_table(tmp_path, name, values | dict(changes).get(name, {}))
         write_data(pd.DataFrame({"subject": ["01"] * 3, "choice": [0, 2, None]}), tmp_path / "data/trials.tsv")
         study = parse_study(CONFIG | config | {"results": tmp_path})
         (tmp_path / "figures").mkdir(exist_ok=True)
@@ -86,7 +92,7 @@ def opening(text):
 
 
 def test_a_sound_study_opens_with_its_findings_and_no_caution(finished):
-    cautions, findings = opening(page(finished(), {}))
+    cautions, findings = opening(report(finished(), {}))
     assert "<li>" not in cautions and "The checks that ran raised no caution" in cautions
     assert "A is the winner: its LOOIC is 100.0, ahead of B by 50.0 (SE 5.0)." in findings
 
@@ -115,7 +121,7 @@ def test_a_sound_study_opens_with_its_findings_and_no_caution(finished):
     ],
 )
 def test_each_trouble_opens_the_report(finished, table, change, caution):
-    cautions, _ = opening(page(finished({table: change}), {}))
+    cautions, _ = opening(report(finished({table: change}), {}))
     assert caution in cautions and cautions.count("<li>") == 1
 
 
@@ -128,20 +134,11 @@ def test_a_failed_check_is_flagged_beside_what_rests_on_the_winner(finished):
 def test_exclusions_and_circular_regions_open_the_report(tiny, tmp_path):
     results = shutil.copytree(tiny[0] / "results", tmp_path / "results")
     for test in ("blob", "noise"):
-        row = {
-            "region": "own",
-            "voxels": 9,
-            "n": 9,
-            "coverage": 1,
-            "effect": 2,
-            "t": None,
-            "p": None,
-            "circular": test == "blob",
-        }
-        write_result(pd.DataFrame([row]), results / f"imaging/group/{test}/regions.tsv")
+        row = {"region": "own", "voxels": 9, "n": 9, "coverage": 1, "effect": 2, "circular": test == "blob"}
+        write_table(results, f"imaging/group/{test}/regions", row)
         shutil.copy(results / "figures/group_blob.png", results / f"figures/regions_{test}.png")
     imaging = tiny[1]["imaging"] | {"regions": {"own": {"cluster": "blob"}}}
-    cautions, findings = opening(page(parse_study(tiny[1] | {"results": results, "imaging": imaging}), {}))
+    cautions, findings = opening(report(parse_study(tiny[1] | {"results": results, "imaging": imaging}), {}))
     assert "Excluded by the config: 10." in cautions and "In blob, the region own is circular" in cautions
     assert "1 cluster survives correction" in findings and "no cluster survives correction" in findings
 
@@ -224,7 +221,7 @@ def test_the_workflow_writes_the_methods_with_the_versions_that_ran(tiny):
 
 
 def test_every_citation_has_a_reference_and_every_reference_a_use():
-    files = [x for x in Path(latentbold.report.methods.__file__).parent.glob("*.py") if x.stem != "references"]
+    files = PACKAGE.rglob("methods.py")
     source = re.sub(r'"\s+f?"', "", " ".join(file.read_text() for file in files))
     citations = re.findall(r"([A-Z][\w-]+(?: et al\.| and \w+)?)(?:, | \()((?:19|20)\d\d)\b", source)
     assert set(map(", ".join, citations)) == set(REFERENCES)
