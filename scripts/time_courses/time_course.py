@@ -3,8 +3,8 @@ from latentbold.core.links import read_linked
 from latentbold.core.results import read_result
 from latentbold.imaging.time_course.verdict import time_course_test, untested
 from latentbold.stages.first_level.job_inputs import participants_of
-from latentbold.stages.time_courses.config import TimeCourse
 from latentbold.stages.time_courses.scanned import listed_trials, scanned_runs
+from latentbold.stages.time_courses.settings import TimeCourse
 from latentbold.stages.time_courses.supplied import supplied_runs, trial_values
 
 with Job(snakemake) as job:  # type: ignore[name-defined]

@@ -107,8 +107,8 @@ def regions_on_runs(
     return load_regions(regions, settings, grid, load_atlas(imaging.atlas))
 
 
-def imaging_of(settings: Mapping[str, Any]) -> Imaging:
-    """The `imaging` section of a config with these keys, checked and completed as the workflow would."""
+def imaging_of[I: Imaging](settings: Mapping[str, Any], kind: type[I]) -> I:
+    """The `imaging` section with these keys, checked and completed as the workflow would, as a stage sees it."""
     imaging = parse_study({"imaging": dict(settings)}).imaging
-    assert imaging
+    assert isinstance(imaging, kind)
     return imaging

@@ -30,6 +30,7 @@ from latentbold.imaging.inference.sources import matching, paired
 from latentbold.imaging.space.in_memory import Source
 from latentbold.imaging.space.regions import load_atlas
 from latentbold.stages.group.checks import check_headers, check_sign
+from latentbold.stages.group.config import Imaging
 
 type MapSet = str | PathLike | Mapping[Any, Image] | Sequence[Image]
 """A path with `{subject}` in it, images by participant, or a list where nothing is joined to them."""
@@ -96,7 +97,7 @@ def group_test(
         raise unknown("setting", key, valid)
     inference = {key: settings.pop(key) for key in Inference.model_fields if key in settings}
     sections = {"groups": {name: settings | {"maps": "{subject}"}}, "regions": region_settings(regions)}
-    imaging = imaging_of(sections | {"inference": inference, "atlas": atlas})
+    imaging = imaging_of(sections | {"inference": inference, "atlas": atlas}, Imaging)
     rng = np.random.default_rng(derived_seed(parse_study({"seed": seed}).seed, f"group_test {name}"))
     given = {key: own for key, own in {"maps": maps, "minus": minus}.items() if own is not None}
     joined = participants is not None or minus is not None

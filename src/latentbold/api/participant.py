@@ -22,9 +22,13 @@ from latentbold.imaging.runs.settings import Scans
 from latentbold.imaging.space.images import as_image, unmask
 from latentbold.imaging.space.in_memory import InMemory
 from latentbold.imaging.space.settings import defined
-from latentbold.stages.first_level.checks import check_participants, check_scans
+from latentbold.stages.decoding.checks import DecodingChecks
+from latentbold.stages.decoding.config import Imaging as WithDecoding
+from latentbold.stages.first_level.checks import FurtherChecks, all_models, check_participants, check_scans
+from latentbold.stages.first_level.config import Imaging
+from latentbold.stages.ppi.checks import PpiChecks
+from latentbold.stages.ppi.config import Imaging as WithPpi
 from latentbold.stages.ppi.settings import Ppi
-from latentbold.stages.scans.config import Imaging
 
 Maps = dict[str, dict[str, Nifti1Image]]
 """By the name of a contrast or level, and then by statistic."""
@@ -76,14 +80,17 @@ def _own_keys(settings: dict[str, Any], *keys: str) -> dict[str, Any]:
     return {key: settings.pop(key) for key in keys if key in settings and key != "atlas"}
 
 
-def _prepared(runs: Runs, model: Mapping[str, Any], settings: Mapping[str, Any]) -> tuple[Imaging, Participant]:
-    imaging = imaging_of({**runs.origin, **settings, "glms": {_MODEL: dict(model)}})
-    participant = load_participant(runs.runs, imaging.scans, imaging.with_trial_models, runs.trials)
-    check_participants(imaging, [participant])
+def _imaging[I: Imaging](runs: Runs, model: Mapping[str, Any], settings: Mapping[str, Any], kind: type[I]) -> I:
+    return imaging_of({**runs.origin, **settings, "glms": {_MODEL: dict(model)}}, kind)
+
+
+def _checked(runs: Runs, imaging: Imaging, *further: FurtherChecks) -> Participant:
+    participant = load_participant(runs.runs, imaging.scans, all_models(imaging, further), runs.trials)
+    check_participants(imaging, [participant], further)
     check_scans(imaging, [participant])
     for own in (own for own in participant.acquisitions if own.left_out):
         warnings.warn(f"{own.run.name} is left out because {own.left_out}.", stacklevel=3)
-    return imaging, participant
+    return participant
 
 
 def _writer(participant: Participant, fwhm: float) -> tuple[MapWriter, dict[str, Maps]]:
@@ -99,7 +106,8 @@ def _writer(participant: Participant, fwhm: float) -> tuple[MapWriter, dict[str,
 def glm(runs: Runs, model: Mapping[str, Any], **settings: Any) -> GlmResult:
     """Fit a first-level model. `model` is an entry of `imaging.glms`; `settings` are keys such as `smoothing`."""
     _own_keys(settings)
-    imaging, participant = _prepared(runs, model, settings)
+    imaging = _imaging(runs, model, settings, Imaging)
+    participant = _checked(runs, imaging)
     designs = {_MODEL: participant.designs(_MODEL)}
     writer, maps = _writer(participant, imaging.smoothing)
     contrasts = fit_and_write(writer, designs)
@@ -116,7 +124,8 @@ def searchlight(
     from latentbold.stages.decoding.summary import smoothed_scores
 
     own = _own_keys(settings, *Decoding.model_fields, "atlas") | {"glm": _MODEL, "regions": region_settings(regions)}
-    imaging, participant = _prepared(runs, model, settings | {"decoding": {_SEARCHLIGHT: own}})
+    imaging = _imaging(runs, model, settings | {"decoding": {_SEARCHLIGHT: own}}, WithDecoding)
+    participant = _checked(runs, imaging, DecodingChecks(imaging))
     decoding, grid = imaging.decoding[_SEARCHLIGHT], participant.grid
     loaded = regions_on_runs(regions, defined(decoding.regions), imaging, runs.runs[0], grid)
     writer, maps = _writer(participant, 0)
@@ -133,7 +142,8 @@ def ppi(runs: Runs, model: Mapping[str, Any], *, seeds: Regions, **settings: Any
     from latentbold.stages.ppi.seeds import fit_seeds
 
     own = _own_keys(settings, *Ppi.model_fields, "atlas") | {"glm": _MODEL, "seeds": region_settings(seeds)}
-    imaging, participant = _prepared(runs, model, settings | {"ppi": {_PPI: own}})
+    imaging = _imaging(runs, model, settings | {"ppi": {_PPI: own}}, WithPpi)
+    participant = _checked(runs, imaging, PpiChecks(imaging))
     loaded = regions_on_runs(seeds, defined(imaging.ppi[_PPI].seeds), imaging, runs.runs[0], participant.grid)
     writer, maps = _writer(participant, imaging.smoothing)
     table, designs = fit_seeds(writer, _PPI, imaging.ppi[_PPI], loaded)

@@ -11,9 +11,10 @@ import pandas as pd
 from latentbold.api.arguments import Image, Table, image_source, imaging_of, table_source, table_with_ids
 from latentbold.core.errors import InputError, listing
 from latentbold.core.tables.ids import id_key
-from latentbold.imaging.runs import bids as layouts
+from latentbold.imaging.runs import bids as datasets
 from latentbold.imaging.runs.inventory import LeftOut
 from latentbold.imaging.space.in_memory import InMemory
+from latentbold.stages.scans.config import Imaging
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,7 @@ class Runs:
     """What `glm`, `searchlight` and `ppi` take. `origin` holds the config's keys that say where the runs are from."""
 
     subject: str
-    runs: list[layouts.Run] = field(repr=False)
+    runs: list[datasets.Run] = field(repr=False)
     trials: pd.DataFrame | None = field(repr=False)
     origin: dict[str, Any]
     left_out: list[LeftOut] = field(default_factory=list)
@@ -67,7 +68,7 @@ def load_runs(
     columns = [_per_run(x, count, name) for name, x in {"bold": bold, "events": events, "confounds": confounds}.items()]
     columns += [_per_run(x, count, name, shared=True) for name, x in {"tr": tr, "mask": mask}.items()]
     runs = [
-        layouts.Run(
+        datasets.Run(
             {"sub": label.removeprefix("sub-"), "run": str(at + 1)},
             image_source(image, f"bold[{at}]"),
             (InMemory("tr", {"RepetitionTime": float(seconds)}),),
@@ -91,7 +92,7 @@ def find_runs(
 ) -> Runs:
     """A participant's runs in a BIDS data set. `derivatives` is fMRIPrep's output folder, or "none"."""
     origin = {"bids": bids, "derivatives": derivatives, "select": dict(select or {})}
-    found = layouts.find_runs(imaging_of(origin), str(subject))
+    found = datasets.find_runs(imaging_of(origin, Imaging), str(subject))
     for unused in found.left_out:
         warnings.warn(f"{unused.run} is left out because {unused.reason}.", stacklevel=2)
     ((label, runs),) = found.runs.items()

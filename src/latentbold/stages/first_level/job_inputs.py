@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from latentbold.core.jobs import Job
 from latentbold.core.links import read_linked
 from latentbold.imaging.glm.map_writer import MapWriter, into_folder
@@ -14,19 +16,18 @@ from latentbold.imaging.runs.bids import find_runs
 from latentbold.imaging.runs.settings import Scans
 from latentbold.imaging.space.images import Grid
 from latentbold.imaging.space.regions import Region, load_atlas, load_region
-from latentbold.imaging.space.settings import RegionSettings
-from latentbold.stages.scans.config import Imaging
+from latentbold.imaging.space.settings import AtlasSource, RegionSettings
 
 
 def participants_of(job: Job, subjects: list[str], native: bool = False) -> list[Participant]:
-    """From the settings that `participant_settings` in the rules gives."""
+    """From the settings that `FirstLevelPlan.participant_settings` gives."""
     scans, glms = job.get("scans", Scans), job.get("glms", dict[str, Glm])
     scans = native_scans(scans) if native else scans
     texts = [text for glm in glms.values() for text in glm.expressions]
     trials = read_linked(job.input.trials, texts) if job.input.trials else None
     found = find_runs(scans, subjects).runs
     acquired = [acquisitions_of(found[subject], scans) for subject in subjects]
-    return participants_from(acquired, scans, glms, trials, job.settings["recoded"])
+    return participants_from(acquired, scans, glms, trials, job.get("recoded", list[str]))
 
 
 def participant_of(job: Job, native: bool = False) -> Participant:
@@ -35,7 +36,7 @@ def participant_of(job: Job, native: bool = False) -> Participant:
 
 def writer_of(job: Job, participant: Participant, fwhm: float) -> MapWriter:
     """Read the runs, smoothed by `fwhm` mm."""
-    keep = into_folder(Path(job.settings["folder"]), participant.subject, participant.scans.select)
+    keep = into_folder(job.get("folder", Path), participant.subject, participant.scans.select)
     return MapWriter.reading(keep, participant, fwhm, job.simulated)
 
 
@@ -44,6 +45,6 @@ def regions_of(
 ) -> dict[str, Region]:
     """`without` names, for some of the regions, the participant who must have no say in them."""
     labelled = any(region.labels or region.preset for region in regions.values())
-    atlas = load_atlas(Imaging(atlas=job.settings["atlas"]).atlas) if labelled else None
-    groups = Path(job.settings["folder"], "group")
+    atlas = load_atlas(TypeAdapter(AtlasSource).validate_python(job.settings["atlas"])) if labelled else None
+    groups = job.get("folder", Path) / "group"
     return {name: load_region(x, grid, atlas, groups, (without or {}).get(name)) for name, x in regions.items()}

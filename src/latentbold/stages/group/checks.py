@@ -19,7 +19,7 @@ from latentbold.imaging.runs.run_space import space_of_run
 from latentbold.imaging.space.images import description_of, grid_of, open_image, open_volume, oriented, read_volume
 from latentbold.imaging.space.in_memory import InMemory, Source
 from latentbold.imaging.space.left_out import why_left_out
-from latentbold.imaging.space.regions import fixed_region, load_atlas, mask_region, sphere
+from latentbold.imaging.space.regions import mask_region, sphere
 from latentbold.imaging.space.spaces import (
     MNI,
     SCANNER,
@@ -31,9 +31,9 @@ from latentbold.imaging.space.spaces import (
     region_space,
     space_of,
 )
-from latentbold.stages.first_level.checks import once
-from latentbold.stages.models.shrinkage import uses_model
-from latentbold.stages.scans.config import Imaging
+from latentbold.stages.group.config import Config, Imaging
+from latentbold.stages.models.shrinkage import sharing_models, uses_model
+from latentbold.stages.scans.once import once
 
 _UNSIGNED_INTENTS = {"f test": "F", "chi2": "chi-squared", "p value": "p", "log p value": "p", "log10 p value": "p"}
 # As BIDS, SPM and FSL name F maps. FSL's zfstat has a sign, but not that of an effect.
@@ -133,20 +133,15 @@ def check_groups(imaging: Imaging, maps: Mapping[str, MapFiles], participants: p
         design = sample_of(name, test, list(maps[name].paths), participants).design
         settings = (test, imaging.inference_of(name), imaging.regions, imaging.atlas, list(design.index))
         files = [*maps[name].files, *imaging.files_of_test(name)]
-        once(repr(settings), files, partial(_check_files, imaging, name, maps[name], design))
+        once(repr(settings), files, partial(_check_files, imaging, name, maps[name], design), __file__)
 
 
-def check_regions(imaging: Imaging) -> None:
-    """The atlas is there or can be fetched, and each mask and label names some voxels."""
-    atlas = load_atlas(imaging.atlas)
-    for region in imaging.all_regions.values():
-        if not region.sphere and not region.cluster:
-            fixed_region(region, atlas)
+def check_run_spaces(imaging: Imaging, found: Found, drawn: Collection[str]) -> None:
+    """The runs are in a space that suits the regions drawn on them, and the group tests of their maps.
 
-
-def check_run_spaces(imaging: Imaging, found: Found, in_time_courses: Collection[str]) -> None:
-    """The runs are in a space that suits the regions drawn on them, and the group tests of their maps."""
-    unused = {f"regions.{name}" for name in imaging.regions if name not in in_time_courses}
+    Analyses' own regions are all drawn on the runs. Of the shared ones, those named in `drawn` are.
+    """
+    unused = {f"regions.{name}" for name in imaging.regions if name not in drawn}
     regions = {where: region for where, region in imaging.all_regions.items() if where not in unused}
     pooled = [name for name, test in imaging.groups.items() if not test.foreign]
     if not regions and not pooled:
@@ -170,3 +165,11 @@ def _check_group_test(where: str, test: GroupTest, alias: str, name: str, groups
             f"between those groups' maps would pass for its effect. Add `nuisance: {{{groups}: {groups}}}`, or use a "
             "model without `groups`."
         )
+
+
+def require_independent(study: Config) -> None:
+    """Refuse a test of estimates that a model has drawn toward the means of groups which the test ignores."""
+    for name, model, alias in sharing_models(study):
+        if model.groups and study.imaging:
+            for key, test in study.imaging.groups.items():
+                _check_group_test(f"imaging.groups.{key}", test, alias, name, model.groups)

@@ -14,7 +14,7 @@ from latentbold.imaging.glm.participant import Participant
 from latentbold.imaging.runs.timing import Condition, Timing
 from latentbold.imaging.space.regions import Region
 from latentbold.imaging.time_course.run import Run
-from latentbold.stages.time_courses.config import TimeCourse
+from latentbold.stages.time_courses.settings import TimeCourse
 
 SERIES_COLUMNS = ["test", "run", "voxels", "time", "signal"]
 

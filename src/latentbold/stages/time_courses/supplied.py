@@ -9,7 +9,7 @@ from latentbold.core.expressions import numeric
 from latentbold.core.tables.columns import find_column
 from latentbold.core.tables.ids import id_key
 from latentbold.imaging.time_course.run import Run
-from latentbold.stages.time_courses.config import TimeCourse
+from latentbold.stages.time_courses.settings import TimeCourse
 
 RUN_COLUMNS = ("session", "run")
 

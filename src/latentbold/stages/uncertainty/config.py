@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from latentbold.core.settings import Settings, Texts
-from latentbold.stages.models import config as models
+from latentbold.stages.group import config as group
 
 
 class Uncertainty(Settings):
@@ -16,7 +16,7 @@ class Uncertainty(Settings):
     permutations: int = Field(1000, ge=100, le=100_000, description="Permutations in each of those tests.")
 
 
-class Config(models.Config):
+class Config(group.Config):
     uncertainty: Uncertainty | None = Field(None, description="Whether clusters survive the parameters' uncertainty.")
 
     @model_validator(mode="after")
