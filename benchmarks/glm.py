@@ -52,11 +52,11 @@ def _write_study(root: Path) -> None:
 
 
 def _ours(root: Path) -> None:
+    from latentbold.config.study import Imaging
     from latentbold.imaging.glm.map_writer import MapWriter, into_folder
     from latentbold.imaging.glm.outputs import fit_and_write
     from latentbold.imaging.glm.participant import load_participant
     from latentbold.imaging.runs.bids import find_runs
-    from latentbold.stages.scans.config import Imaging
 
     glm = {
         "events": {"split": {"by": "context", "modulators": "inequity"}, "response": {}},

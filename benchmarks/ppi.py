@@ -17,7 +17,7 @@ CONTEXTS = ["identified", "unidentified"]
 
 
 def _imaging(derivatives: str = "dispersion", **settings: Any) -> Any:
-    from latentbold.stages.scans.config import Imaging
+    from latentbold.config.study import Imaging
 
     events = {"split": {"by": "context", "modulators": {"inequity": "dictator - recipient"}}, "response": {}}
     seeds = {name: {"sphere": centre, "radius": 6} for name, centre in SEEDS.items()}

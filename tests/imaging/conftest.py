@@ -8,11 +8,11 @@ import pytest
 from scipy.stats import gamma
 
 import latentbold as lb
+from latentbold.config.study import Imaging
 from latentbold.imaging.glm.participant import load_participant
 from latentbold.imaging.runs.bids import find_runs
 from latentbold.imaging.runs.confounds import MOTION
 from latentbold.imaging.space.images import Grid, write_image
-from latentbold.stages.scans.config import Imaging
 
 
 @pytest.fixture(scope="session")

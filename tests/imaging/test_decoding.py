@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from latentbold.config.study import parse_study
+from latentbold.config.study import Imaging, parse_study
 from latentbold.core.errors import InputError
 from latentbold.imaging.glm.design import cosines, task_regressors
 from latentbold.imaging.glm.participant import load_participant
@@ -27,9 +27,9 @@ from latentbold.imaging.runs.bids import find_runs
 from latentbold.imaging.runs.timing import Condition, Timing
 from latentbold.imaging.space.images import as_image
 from latentbold.imaging.space.in_memory import InMemory
+from latentbold.stages.decoding.checks import DecodingChecks
 from latentbold.stages.decoding.summary import region_tests, smoothed_scores
 from latentbold.stages.first_level import checks
-from latentbold.stages.scans.config import Imaging
 
 
 def single_trials(config, **decoding):
@@ -223,4 +223,4 @@ def test_mistakes_are_found_before_any_job(dataset, change, message):
     decoding = {"d": {"glm": "m", "events": "cue", "labels": "kind"} | change}
     with pytest.raises(InputError, match=message):
         imaging = parse_study({"imaging": dataset.config(decoding=decoding, groups={"g": {"maps": "d/all"}})}).imaging
-        checks.check_runs(imaging, find_runs(imaging), None, [])
+        checks.check_runs(imaging, find_runs(imaging), None, [], further=[DecodingChecks(imaging)])

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 
-from latentbold.config.study import parse_study
+from latentbold.config.study import Imaging, parse_study
 from latentbold.core.results import read_result
 from latentbold.imaging.glm.design import contrast_weights
 from latentbold.imaging.glm.first_level import fit_glm
@@ -20,7 +20,6 @@ from latentbold.simulate.bold_events import trial_weights
 from latentbold.simulate.bold_settings import Bold
 from latentbold.stages.group import findings as imaging_report
 from latentbold.stages.ppi.seeds import seed_designs
-from latentbold.stages.scans.config import Imaging
 from latentbold.stages.time_courses import findings as timecourse
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import latentbold as lb
+from latentbold.config.study import Imaging
 from latentbold.core.errors import InputError
 from latentbold.imaging.glm.contrasts import parse_contrast
 from latentbold.imaging.glm.events import RunEvents, conditions_in
@@ -18,7 +19,6 @@ from latentbold.imaging.runs.timing import Timing
 from latentbold.imaging.time_course.effects import lag_effects
 from latentbold.imaging.time_course.run import Run
 from latentbold.stages.first_level.checks import check_runs
-from latentbold.stages.scans.config import Imaging
 
 CUE, SECOND = {"cue": {}}, "sub-01_task-x_run-2"
 UNEVEN = [5, 12, 27, 33, 41, 56, 62, 75, 81, 94, 99, 107.0]

@@ -6,11 +6,12 @@ import shutil
 import numpy as np
 import pytest
 
+from latentbold.config.study import Imaging
 from latentbold.core.errors import InputError
 from latentbold.imaging.preprocessing.inputs import find_raw_runs
 from latentbold.imaging.runs.bids import find_runs
 from latentbold.stages.first_level import checks
-from latentbold.stages.scans.config import Imaging
+from latentbold.stages.scans.once import once
 
 FIRST, SECOND = "sub-01_task-x_run-1", "sub-01_task-x_run-2"
 
@@ -162,9 +163,9 @@ def test_a_check_is_repeated_for_a_file_that_kept_its_time_and_size(tmp_path, mo
     path, copy, calls = tmp_path / "file", tmp_path / "copy", []
     path.write_bytes(b"a" * size)
     for _ in range(2):
-        checks.once("", [path], lambda: calls.append(path.read_bytes()[:1]))
+        once("", [path], lambda: calls.append(path.read_bytes()[:1]))
     copy.write_bytes(b"b" * size)
     os.utime(copy, ns=(0, path.stat().st_mtime_ns))
     copy.replace(path)
-    checks.once("", [path], lambda: calls.append(path.read_bytes()[:1]))
+    once("", [path], lambda: calls.append(path.read_bytes()[:1]))
     assert calls == [b"a", b"b"]

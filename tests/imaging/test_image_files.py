@@ -4,9 +4,9 @@ import nibabel as nib
 import numpy as np
 import pytest
 
+from latentbold.config.study import Imaging
 from latentbold.core.errors import InputError
 from latentbold.imaging.space.images import Grid, read_volume, write_image
-from latentbold.stages.scans.config import Imaging
 
 GRID = Grid((20, 20, 20), nib.affines.from_matvec(np.diag([-2.0, 2, 2]), [20, -16, -10]))
 VALUES = np.random.default_rng(0).normal(size=GRID.shape).astype(np.float32)

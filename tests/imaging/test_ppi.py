@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from latentbold.config.study import Imaging
 from latentbold.core.tables.reader import read_table
 from latentbold.imaging.coupling.ppi import SeedModel, interactions, psychological_terms
 from latentbold.imaging.glm.design import contrast_weights
@@ -18,7 +19,6 @@ from latentbold.imaging.runs.series import read_series
 from latentbold.imaging.runs.timing import Timing
 from latentbold.imaging.space.images import read_mask
 from latentbold.stages.ppi.seeds import seed_designs
-from latentbold.stages.scans.config import Imaging
 
 TIMING = Timing.spm(270, 2)
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from latentbold.config.study import Imaging
 from latentbold.core.errors import InputError
 from latentbold.core.preparation.prepare import prepare
 from latentbold.core.preparation.settings import Data
@@ -20,7 +21,6 @@ from latentbold.imaging.runs.timing import Timing
 from latentbold.imaging.runs.trials import Trials
 from latentbold.imaging.space.images import write_image
 from latentbold.stages.first_level.checks import check_runs
-from latentbold.stages.scans.config import Imaging
 
 SRNDNA_CONFOUNDS = (
     "data/srndna/derivatives/fmriprep/sub-104/func/sub-104_task-ultimatum_run-{}_desc-confounds_timeseries.tsv"

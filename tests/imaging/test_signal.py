@@ -5,11 +5,10 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 
-from latentbold.config.study import parse_study
+from latentbold.config.study import Imaging, parse_study
 from latentbold.core.errors import InputError
 from latentbold.imaging.runs.bids import find_runs
 from latentbold.stages.first_level.checks import check_runs
-from latentbold.stages.scans.config import Imaging
 
 CUE, SECOND = {"cue": {}}, "sub-01_task-x_run-2"
 CONFOUNDS_JSON = "derivatives/fmriprep/sub-01/func/sub-01_task-x_run-1_desc-confounds_timeseries.json"

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from latentbold.config.study import Imaging
 from latentbold.imaging.glm.design import contrast_weights
 from latentbold.imaging.glm.first_level import fit_glm
 from latentbold.imaging.glm.participant import load_participant
@@ -12,7 +13,6 @@ from latentbold.imaging.runs.bids import find_runs
 from latentbold.simulate.bold import Head, scans, start_dataset, write_participant
 from latentbold.simulate.bold_events import amplitudes, simulated_runs, trial_weights
 from latentbold.simulate.bold_settings import Bold
-from latentbold.stages.scans.config import Imaging
 
 
 def test_planted_slopes_come_back(tmp_path):

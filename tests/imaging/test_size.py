@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, signal
 
 import latentbold as lb
+from latentbold.config.study import Imaging
 from latentbold.core.errors import InputError
 from latentbold.imaging.glm import first_level
 from latentbold.imaging.glm.design import run_design
@@ -27,8 +28,8 @@ from latentbold.imaging.runs.series import Series
 from latentbold.imaging.runs.timing import Timing
 from latentbold.imaging.space.images import Grid
 from latentbold.imaging.space.regions import sphere
+from latentbold.stages.decoding.checks import DecodingChecks
 from latentbold.stages.first_level.checks import check_runs
-from latentbold.stages.scans.config import Imaging
 
 
 @pytest.mark.parametrize("weights", [(1, 0), (0.2, 0.8), (1.7, -0.7), (-0.6, 1.6)])
@@ -119,7 +120,7 @@ def test_too_many_regressors_are_found_in_any_participant(dataset):
         check_runs(imaging, find_runs(imaging), None, [])
     imaging = Imaging(**dataset.config(decoding={"d": {"glm": "m", "events": "cue", "target": "value"}}))
     with pytest.raises(InputError, match=r"sub-02_task-x: .* set `betas: lss`"):
-        check_runs(imaging, find_runs(imaging), None, [])
+        check_runs(imaging, find_runs(imaging), None, [], further=[DecodingChecks(imaging)])
 
 
 def test_cluster_members_are_those_of_the_test():

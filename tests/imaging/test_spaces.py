@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import latentbold as lb
+from latentbold.config.study import Imaging
 from latentbold.core.errors import InputError
 from latentbold.imaging.inference.sources import find_maps
 from latentbold.imaging.runs.bids import find_runs
@@ -14,7 +15,6 @@ from latentbold.imaging.space.images import Grid, write_image
 from latentbold.imaging.space.regions import fixed_region, sphere
 from latentbold.imaging.space.settings import RegionSettings
 from latentbold.stages.group.checks import check_groups, check_run_spaces
-from latentbold.stages.scans.config import Imaging
 
 GRID = Grid((8, 7, 6), nib.affines.from_matvec(np.diag([-3.0, 3, 3]), [9, -6, -3]))
 VALUES = np.random.default_rng(0).normal(size=(6, *GRID.shape)).astype(np.float32)
