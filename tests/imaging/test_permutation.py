@@ -128,6 +128,12 @@ def test_two_groups_and_nuisance(people):
     assert t(**everything, test="score") == pytest.approx(oracle["score"])
 
 
+@pytest.mark.parametrize(("test", "compared"), [(None, ("placebo", "drug")), ("score", None)])
+def test_the_groups_are_named_only_if_their_difference_is_tested(people, test, compared):
+    settings = GroupTest(maps="m", between="arm", covariates="score", test=test)
+    assert sample_of("g", settings, PEOPLE, people).compared == compared
+
+
 def test_incomplete_cases_are_named(people):
     people.loc[2, "age"] = np.nan
     sample = sample_of("g", GroupTest(maps="m", covariates="age"), [*PEOPLE, "99"], people)

@@ -44,10 +44,12 @@ class Sample:
     values: pd.DataFrame
     design: pd.DataFrame
     left_out: dict[str, str]
+    compared: tuple[str, str] | None = None
+    """The two groups, first minus second, if their difference is what is tested."""
 
 
-def _difference(test: GroupTest, values: pd.Series, where: str) -> pd.Series:
-    """1 for the first of the compared groups and 0 for the second, so that the coefficient is their difference."""
+def _difference(test: GroupTest, values: pd.Series, where: str) -> tuple[pd.Series, tuple[str, str]]:
+    """1 for the first group and 0 for the second, so that the coefficient is their difference; and their names."""
     groups = factor(values)
     levels = list(groups.categories)
     if not test.compare and len(levels) != 2:
@@ -58,13 +60,14 @@ def _difference(test: GroupTest, values: pd.Series, where: str) -> pd.Series:
             raise unknown("level", level, levels, f"{where}.compare")
         pair.append(found)
     coded = np.select([groups == pair[0], groups == pair[1]], [1, 0], np.nan)
-    return pd.Series(coded, values.index, name=" minus ".join(pair))
+    return pd.Series(coded, values.index, name=" minus ".join(pair)), (pair[0], pair[1])
 
 
 def sample_of(name: str, test: GroupTest, subjects: Sequence[str], participants: pd.DataFrame | None) -> Sample:
     """The complete cases among the `subjects` who have maps, joined to the participant table by ID."""
     where, values = f"imaging.groups.{name}", pd.DataFrame(index=pd.Index(subjects, name="subject"))
     left_out: dict[str, str] = {}
+    compared = None
     if test.expressions:
         if participants is None:
             raise InputError(f"{where} uses '{test.expressions[0]}', so data.participants must name a table with it.")
@@ -73,7 +76,7 @@ def sample_of(name: str, test: GroupTest, subjects: Sequence[str], participants:
         rows = participants.set_index("subject", drop=False).loc[list(matched.values())].set_axis(list(matched))
         columns = {key: numeric(text, rows, where) for key, text in test.covariates.items()}
         if test.between:
-            difference = _difference(test, expressions.evaluate(test.between, rows, where), where)
+            difference, compared = _difference(test, expressions.evaluate(test.between, rows, where), where)
             columns = {str(difference.name): difference} | columns
         values = pd.DataFrame(columns | {k: expressions.evaluate(v, rows, where) for k, v in test.nuisance.items()})
         blank = values.isna()
@@ -85,4 +88,4 @@ def sample_of(name: str, test: GroupTest, subjects: Sequence[str], participants:
                 for level in levels.categories[1:] if len(levels.categories) > 1 else levels.categories:
                     values[f"{key}[{level}]"] = (levels == level).astype(float)
     tested = test.test or (values.columns[0] if test.between or test.covariates else MEAN)
-    return Sample(values, group_design(values, tested, where), left_out)
+    return Sample(values, group_design(values, tested, where), left_out, None if test.test else compared)

@@ -9,6 +9,7 @@ from scipy import special
 
 from latentbold.core.errors import InputError
 from latentbold.imaging.inference.clusters import Lattice, find_clusters, spaced_peaks
+from latentbold.imaging.inference.columns import CLUSTER_COLUMNS
 from latentbold.imaging.inference.least_squares import LeastSquares
 from latentbold.imaging.inference.maps import Maps
 from latentbold.imaging.inference.permutation import Null, extent, null_distributions, p_values, sign_flips
@@ -18,14 +19,6 @@ from latentbold.imaging.space.regions import Region
 
 BRAIN = "brain"
 SIGNS = {"both": (1, -1), "positive": (1,), "negative": (-1,)}
-PEAK_COLUMNS = [
-    *("peak_t", "x", "y", "z", "peak_z", "peak_p_uncorrected", "peak_p_fwe_permutation", "peak_p_fwe_random_field"),
-    *("peak_n", "peak_df"),
-]
-CLUSTER_COLUMNS = [
-    *("region", "cluster", "sign", "voxels", "significant", "p_fwe_permutation", "p_fwe_random_field"),
-    *("p_uncorrected", "q_fdr", *PEAK_COLUMNS, "depends_on_one", "most_influential", "t_without"),
-]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +53,11 @@ def _smoothness(fit: LeastSquares, maps: Maps) -> np.ndarray:
 
 
 def _fdr(p: np.ndarray) -> np.ndarray:
-    order = np.argsort(-p)
-    q = np.empty(len(p))
-    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
-    return q
+    """Benjamini and Hochberg's q values."""
+    # Imported here, so that the dry run and the jobs that test no cluster do not wait for it.
+    from statsmodels.stats.multitest import fdrcorrection
+
+    return fdrcorrection(p)[1]
 
 
 def _clusters_of(

@@ -12,8 +12,15 @@ from scipy import special
 from latentbold.core.errors import InputError
 from latentbold.core.results import write_result
 from latentbold.core.tables.ids import id_key
+from latentbold.imaging.inference.columns import (
+    CLUSTER_COLUMNS,
+    COVERAGE_COLUMNS,
+    MEAN_COLUMNS,
+    PEAK_COLUMNS,
+    REGION_COLUMNS,
+)
 from latentbold.imaging.inference.covariates import Sample, sample_of
-from latentbold.imaging.inference.group import CLUSTER_COLUMNS, PEAK_COLUMNS, GroupResult
+from latentbold.imaging.inference.group import GroupResult
 from latentbold.imaging.inference.least_squares import LeastSquares
 from latentbold.imaging.inference.maps import Maps, read_maps
 from latentbold.imaging.inference.settings import GroupTest, Inference
@@ -24,10 +31,7 @@ from latentbold.imaging.space.in_memory import Source
 from latentbold.imaging.space.left_out import EMPTY_SEED, why_left_out
 from latentbold.imaging.space.regions import Region, with_labels
 
-MEAN_COLUMNS = ["subject", "mean", "covariate", "fitted"]
-REGION_COLUMNS = ["region", "voxels", "coverage", "n", "effect", "t", "df", "p", "circular"]
 GROUP_MAPS = ("t", "effect", "significant", "mask", "n")
-COVERAGE_COLUMNS = ["subject", "voxels_lacking", "share_lacking"]
 
 
 def load_group(
@@ -124,7 +128,10 @@ def _summary(result: GroupResult, sample: Sample, maps: Maps, inference: Inferen
     row |= {"millilitres": len(counts) * maps.grid.zooms.prod() / 1000}
     row |= {f"fwhm_{axis}": fwhm for axis, fwhm in zip("xyz", result.fwhm_mm, strict=True)}
     leverage = (np.linalg.qr(sample.design.to_numpy())[0] ** 2).sum(axis=1)
-    return pd.DataFrame([row | {"max_leverage": leverage.max()}])
+    row["max_leverage"] = leverage.max()
+    if sample.compared:
+        row["first_group"], row["second_group"] = sample.compared
+    return pd.DataFrame([row])
 
 
 def _means(sample: Sample, maps: Maps, inside: np.ndarray) -> tuple[pd.DataFrame, LeastSquares]:

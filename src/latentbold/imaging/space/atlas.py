@@ -1,4 +1,7 @@
-"""A labelled atlas: regions by name, and names for coordinates."""
+"""A labelled atlas: regions by name, and names for coordinates.
+
+nilearn fetches AAL. It has no reader for a user's own list of labels, and no lookup of the name at a point.
+"""
 
 import re
 from collections.abc import Sequence

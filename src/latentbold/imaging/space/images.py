@@ -242,7 +242,10 @@ def unmask(values: np.ndarray, mask: np.ndarray, outside: float = np.nan) -> np.
 
 
 def resample(volume: np.ndarray, source: Grid, target: Grid, *, nearest: bool, outside: float = 0) -> np.ndarray:
-    """The volume on another grid: by nearest neighbour for masks and labels, otherwise trilinear."""
+    """The volume on another grid: by nearest neighbour for masks and labels, otherwise trilinear.
+
+    It equals nilearn's `resample_img` (tests/imaging/test_maps.py), without the time that importing nilearn takes.
+    """
     if source.matches(target):
         return volume
     from scipy import ndimage

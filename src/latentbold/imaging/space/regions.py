@@ -1,4 +1,7 @@
-"""Regions given as masks, spheres, atlas labels or clusters, each on a grid of its own."""
+"""Regions given as masks, spheres, atlas labels or clusters, each on a grid of its own.
+
+The voxels are those of nilearn's maskers (tests/oracles/test_group.py), whose import would add 0.8 s to each job.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
