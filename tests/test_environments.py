@@ -40,8 +40,8 @@ def test_every_rule_has_an_environment_that_holds_what_it_imports():
     holds = {name: set(map(canonicalize_name, locked(name).versions)) for name in OF_RULES}
     scripts = set()
     for rule in RULES:
-        script, environment = re.search(r"scripts/\w+\.py", rule)[0], re.search(r"envs/(\w+)\.yaml", rule)
+        script, environment = re.search(r"scripts/\w+/\w+\.py", rule)[0], re.search(r"envs/(\w+)\.yaml", rule)
         assert environment, rule
         assert imported_by(script) <= holds[environment[1]], script
         scripts.add(WORKFLOW / script)
-    assert scripts == set(WORKFLOW.glob("scripts/*.py"))
+    assert scripts == set(WORKFLOW.glob("scripts/*/*.py"))

@@ -12,16 +12,16 @@ from latentbold.imaging.space.template import mni_grid, template
 TEMPLATE_MM, GREYS = 2, 63
 
 
-def _packed(volume: np.ndarray) -> str:
+def packed(volume: np.ndarray) -> str:
     """Differences between neighbours as 16-bit numbers, low bytes first: smooth maps then deflate well."""
     steps = np.diff(volume.astype("<i2").ravel(), prepend=np.int16(0))
     return base64.b64encode(zlib.compress(steps.view(np.uint8).reshape(-1, 2).T.tobytes())).decode()
 
 
-def _placed(grid: Grid) -> dict[str, Any]:
+def placed(grid: Grid) -> dict[str, Any]:
     return {"shape": grid.shape, "toMm": grid.affine.tolist(), "toVoxel": np.linalg.inv(grid.affine).tolist()}
 
 
 def background() -> dict[str, Any]:
     grid = mni_grid(TEMPLATE_MM)
-    return _placed(grid) | {"values": _packed((GREYS * template("t1", grid)).round()), "white": GREYS}
+    return placed(grid) | {"values": packed((GREYS * template("t1", grid)).round()), "white": GREYS}

@@ -7,7 +7,7 @@ from nibabel.affines import from_matvec
 
 from latentbold.imaging.space.images import Grid, read_volume
 from latentbold.imaging.space.random_field import t_threshold
-from latentbold.render.viewer import _packed, _placed
+from latentbold.render.viewer import packed, placed
 from latentbold.render.wording import counted, fixed, level, point, span
 from latentbold.stages.group.journal import threshold
 from latentbold.stages.group.results import CLUSTERS, FOLDER, SUMMARY, surviving_once
@@ -40,11 +40,11 @@ def brain_map(results: Path, name: str) -> dict[str, object]:
     df = np.maximum(summary["df"] - np.arange(absent.max() + 1), summary["min_df"])
     thresholds = np.array([t_threshold(summary["cluster_p"], own) for own in df])
     ranks = np.select([significant > 0, searched > thresholds[absent], mask > 0], [3, 2, 1])
-    return _placed(cut) | {
-        "values": _packed(np.nan_to_num(t[box].astype(float) * STEPS_PER_T).clip(-most, most).round()),
+    return placed(cut) | {
+        "values": packed(np.nan_to_num(t[box].astype(float) * STEPS_PER_T).clip(-most, most).round()),
         "steps": STEPS_PER_T,
         # 0 outside the mask, 1 inside, 2 past the threshold, 3 in a surviving cluster.
-        "ranks": _packed(ranks[box]),
+        "ranks": packed(ranks[box]),
         "threshold": float(summary["threshold_t"]),
         "df": span([summary["min_df"], summary["df"]]),
         "clusters": clusters,
