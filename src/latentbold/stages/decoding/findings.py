@@ -9,7 +9,6 @@ from latentbold.render.wording import counted, decimals_for, fixed, joined, p_va
 from latentbold.stages.decoding.config import Config
 from latentbold.stages.decoding.results import SCORES, TESTS
 from latentbold.stages.decoding.score_names import SCORE_NAMES
-from latentbold.stages.scans.config import imaging_of
 
 
 def trials_left_out(scores: pd.DataFrame) -> pd.Series:
@@ -19,11 +18,11 @@ def trials_left_out(scores: pd.DataFrame) -> pd.Series:
 
 
 def sections(study: Config) -> list[Section]:
-    return [_section(study, name) for name in imaging_of(study).decoding]
+    return [_section(study, name) for name in study.imaging_as_run.decoding]
 
 
 def _section(study: Config, name: str) -> Section:
-    imaging = imaging_of(study)
+    imaging = study.imaging_as_run
     decoding, score = imaging.decoding[name], SCORE_NAMES[imaging.decoding[name].scored_by]
     scores, tests = SCORES.read(study.results, name=name), TESTS.read(study.results, name=name)
     section = Section(f"Decoding: {name}", uses=imaging.expressions_behind(name))

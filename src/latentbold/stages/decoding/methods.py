@@ -8,13 +8,12 @@ from latentbold.stages.decoding.config import Config
 from latentbold.stages.decoding.findings import trials_left_out
 from latentbold.stages.decoding.results import SCORES
 from latentbold.stages.decoding.score_names import SCORE_NAMES
-from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.scans.region_text import regions_text
 from latentbold.stages.stage import Paragraphs
 
 
 def decoding(study: Config) -> Iterator[str]:
-    imaging = imaging_of(study)
+    imaging = study.imaging_as_run
     for name, own in imaging.decoding.items():
         models = "all in one model" if own.betas == "lsa" else "each in a model of its own (Mumford et al., 2012)"
         machine = "Linear support vector regression" if own.target else "A linear support vector machine"

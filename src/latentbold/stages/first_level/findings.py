@@ -11,7 +11,6 @@ from latentbold.render.wording import counted
 from latentbold.stages.first_level.config import Config
 from latentbold.stages.first_level.results import CONTRASTS, EVENTS, REGRESSORS, RUNS
 from latentbold.stages.preprocessing.findings import runs_left_out
-from latentbold.stages.scans.config import imaging_of
 
 HIGH_VIF = 10
 HIGH_MASK_LOSS = 0.1
@@ -64,7 +63,7 @@ def _add_events(section: Section, events: pd.DataFrame) -> None:
 
 
 def sections(study: Config) -> list[Section]:
-    if not (glms := imaging_of(study).glms):
+    if not (glms := study.imaging_as_run.glms):
         return []
     runs, contrasts, regressors = (table.read(study.results) for table in (RUNS, CONTRASTS, REGRESSORS))
     section = Section("First level", uses=[text for glm in glms.values() for text in glm.expressions])

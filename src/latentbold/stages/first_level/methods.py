@@ -6,13 +6,14 @@ import pandas as pd
 
 from latentbold.imaging.glm.participant import SPM_MASK_THRESHOLD
 from latentbold.imaging.glm.settings import Event, Glm
+from latentbold.imaging.runs.bids import read_json
 from latentbold.imaging.runs.confounds import compcor_needs_cosines
 from latentbold.imaging.runs.voxel_checks import AS_STORED
 from latentbold.render.wording import counted, joined, sentences, span
-from latentbold.stages.first_level.config import Config
+from latentbold.stages.first_level.config import Config, Imaging
 from latentbold.stages.first_level.findings import lost_events
 from latentbold.stages.first_level.results import EVENTS, RUNS
-from latentbold.stages.scans.config import Imaging, imaging_of
+from latentbold.stages.preprocessing.methods import HEADING as PREPROCESSING
 from latentbold.stages.stage import Paragraphs
 
 DERIVATIVES = {"none": "", "time": " and its time derivative", "dispersion": " and its time and dispersion derivatives"}
@@ -21,6 +22,21 @@ MOTION_LIMITS = {
     "max_translation": "a translation over {:g} mm",
     "max_rotation": "a rotation over {:g}°",
 }
+
+
+def _earlier_preprocessing(study: Config) -> Iterator[str]:
+    """What had been done to scans that the workflow did not preprocess."""
+    imaging = study.imaging_as_run
+    if imaging.preprocessing or not imaging.glms:
+        return
+    if imaging.derivatives == "none":
+        yield "The images were analysed as supplied, without realignment or normalisation in this workflow."
+    elif imaging.derivatives and not study.simulate:
+        description = imaging.derivatives / "dataset_description.json"
+        makers = read_json(description).get("GeneratedBy", []) if description.is_file() else []
+        names = joined(f"{maker.get('Name', '')} {maker.get('Version', '')}".strip() for maker in makers)
+        citation = " (Esteban et al., 2019)" * ("fmriprep" in names.lower())
+        yield f"The images had been preprocessed {f'with {names}{citation}' if names else 'outside this workflow'}."
 
 
 def _confounds(imaging: Imaging, unsteady: bool) -> str:
@@ -110,7 +126,7 @@ def _glm(name: str, glm: Glm, events: pd.DataFrame) -> str:
 
 
 def first_level(study: Config) -> Iterator[str]:
-    imaging = imaging_of(study)
+    imaging = study.imaging_as_run
     if not imaging.glms:
         return
     runs, events = RUNS.read(study.results), EVENTS.read(study.results)
@@ -155,4 +171,4 @@ def first_level(study: Config) -> Iterator[str]:
 
 
 def paragraphs(study: Config) -> Paragraphs:
-    return {"First-level models": first_level(study)}
+    return {PREPROCESSING: _earlier_preprocessing(study), "First-level models": first_level(study)}

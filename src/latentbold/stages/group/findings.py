@@ -9,7 +9,6 @@ from latentbold.stages.group import journal
 from latentbold.stages.group.config import Config
 from latentbold.stages.group.results import CLUSTERS, COVERAGE, LEFT_OUT, REGIONS, SUMMARY, surviving_once
 from latentbold.stages.group.viewer import brain_map
-from latentbold.stages.scans.config import imaging_of
 
 LOW_COVERAGE = 0.8
 MUCH_LACKING = 0.1
@@ -19,7 +18,7 @@ STATED_CLUSTERS, OTHER_CLUSTERS = 5, 15
 
 
 def sections(study: Config) -> list[Section]:
-    return [_group(study, name) for name in imaging_of(study).groups]
+    return [_group(study, name) for name in study.imaging_as_run.groups]
 
 
 def _place(cluster: pd.Series) -> str:
@@ -49,7 +48,7 @@ def _searched(summary: pd.Series) -> str:
 
 
 def _group(study: Config, name: str) -> Section:
-    imaging = imaging_of(study)
+    imaging = study.imaging_as_run
     test, summary = imaging.groups[name], SUMMARY.read(study.results, name=name).iloc[0]
     behind = [text for maps in test.maps for text in imaging.expressions_behind(maps)]
     section = Section(f"Group test: {name}", uses=test.expressions + behind)

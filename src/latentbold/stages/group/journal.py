@@ -17,7 +17,6 @@ from latentbold.render.wording import (
 )
 from latentbold.stages.group.config import Config
 from latentbold.stages.group.results import CLUSTERS, FOLDER, SUMMARY
-from latentbold.stages.scans.config import imaging_of
 
 CORRECTIONS = {"permutation": "permutation", "random_field": "random-field theory"}
 
@@ -61,7 +60,7 @@ def cluster_columns(
 
 
 def clusters(study: Config, name: str) -> Table:
-    imaging, caption = imaging_of(study), f"Surviving clusters of the test {name}"
+    imaging, caption = study.imaging_as_run, f"Surviving clusters of the test {name}"
     summary, found = SUMMARY.read(study.results, name=name).iloc[0], CLUSTERS.read(study.results, name=name)
     if "not_tested" in summary:
         return Table(caption, cluster_columns(found, "permutation", False), f"Not tested: {summary['not_tested']}.")

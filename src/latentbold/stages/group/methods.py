@@ -7,10 +7,9 @@ import pandas as pd
 from latentbold.imaging.space.settings import AtlasFiles
 from latentbold.render.section import grouped
 from latentbold.render.wording import joined, level, sentences, span
-from latentbold.stages.group.config import Config
+from latentbold.stages.group.config import Config, Imaging
 from latentbold.stages.group.journal import tested_effect
 from latentbold.stages.group.results import LEFT_OUT, SUMMARY
-from latentbold.stages.scans.config import Imaging, imaging_of
 from latentbold.stages.scans.region_text import regions_text
 from latentbold.stages.stage import Paragraphs
 
@@ -40,7 +39,7 @@ def _voxels(imaging: Imaging, name: str, summary: pd.Series) -> str:
 def _test(study: Config, name: str, summary: pd.Series, directions_differ: bool) -> str:
     if "not_tested" in summary:
         return f"The test {name} was not run, because {summary['not_tested']}."
-    imaging = imaging_of(study)
+    imaging = study.imaging_as_run
     test = imaging.groups[name]
     defined = [f"{key} = {text}" for key, text in (test.covariates | test.nuisance).items() if key != text]
     direction = f", in {DIRECTIONS[summary['direction']]}" * directions_differ
@@ -91,7 +90,7 @@ def _atlas(imaging: Imaging) -> str:
 
 
 def inference(study: Config) -> Iterator[str]:
-    imaging = imaging_of(study)
+    imaging = study.imaging_as_run
     summaries = {name: SUMMARY.read(study.results, name=name) for name in imaging.groups}
     tested = [summary for summary in summaries.values() if "not_tested" not in summary]
     directions_differ = len({summary["direction"][0] for summary in tested}) > 1

@@ -7,18 +7,17 @@ from latentbold.render.section import Section, grouped
 from latentbold.render.table import Table, numbers, proportions
 from latentbold.stages.ppi.config import Config
 from latentbold.stages.ppi.results import SEEDS
-from latentbold.stages.scans.config import imaging_of
 
 LOW_COVERAGE = 0.5
 HIGH_VIF = 50
 
 
 def sections(study: Config) -> list[Section]:
-    return [_section(study, name) for name in imaging_of(study).ppi]
+    return [_section(study, name) for name in study.imaging_as_run.ppi]
 
 
 def _section(study: Config, name: str) -> Section:
-    imaging = imaging_of(study)
+    imaging = study.imaging_as_run
     ppi, table = imaging.ppi[name], SEEDS.read(study.results, name=name)
     section = Section(f"Connectivity: {name}", uses=imaging.expressions_behind(name))
     section.notes.append(

@@ -7,13 +7,12 @@ from latentbold.render.wording import joined, sentences
 from latentbold.stages.first_level.methods import DERIVATIVES, contrasts_text
 from latentbold.stages.ppi.config import Config
 from latentbold.stages.ppi.results import SEEDS
-from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.scans.region_text import regions_text
 from latentbold.stages.stage import Paragraphs
 
 
 def connectivity(study: Config) -> Iterator[str]:
-    for name, own in imaging_of(study).ppi.items():
+    for name, own in study.imaging_as_run.ppi.items():
         seeds = SEEDS.read(study.results, name=name)
         empty = [seed for seed, rows in seeds.groupby("seed", sort=False) if not (rows["voxels"] > 0).any()]
         yield sentences(

@@ -17,7 +17,8 @@ def runs_left_out(runs: pd.DataFrame) -> list[str]:
 
 
 def sections(study: Config) -> list[Section]:
-    if not study.imaging or not (settings := study.imaging.preprocessing):
+    imaging = study.imaging_as_run
+    if not (settings := imaging.preprocessing):
         return []
     checks, runs = REGISTRATION.read(study.results), RUNS.read(study.results)
     section = Section("Preprocessing")
@@ -35,7 +36,8 @@ def sections(study: Config) -> list[Section]:
         section.cautions.append(f"Registration failed its check but was accepted in the config: {listing(accepted)}.")
     if len(partial := runs.loc[runs["coverage"] < LOW_COVERAGE, "run"]):
         section.cautions.append(f"Under {LOW_COVERAGE:.0%} of the brain stays in view in {listing(partial)}.")
-    if not study.imaging.glms:  # the first level names them otherwise
+    analysed = any(getattr(imaging, key) for key in imaging.keys_on_scans() if key != "preprocessing")
+    if not analysed:  # the first level names them otherwise
         section.cautions += runs_left_out(LEFT_OUT.read(study.results))
     section.figures.append("preprocessing")
     return [section]

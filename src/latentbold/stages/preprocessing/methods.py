@@ -1,14 +1,12 @@
-"""The methods text on how the scans were preprocessed."""
+"""The methods text on the workflow's own preprocessing."""
 
-from collections.abc import Iterator
-
-from latentbold.imaging.runs.bids import read_json
 from latentbold.imaging.space.template import SPACE
 from latentbold.render.wording import counted, joined, sentences
 from latentbold.stages.preprocessing.config import Config
 from latentbold.stages.preprocessing.results import REGISTRATION, RUNS
-from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.stage import Paragraphs
+
+HEADING = "Preprocessing"
 
 
 def _own_preprocessing(study: Config, voxel_size: float) -> str:
@@ -35,19 +33,6 @@ def _own_preprocessing(study: Config, voxel_size: float) -> str:
     )
 
 
-def preprocessing(study: Config) -> Iterator[str]:
-    imaging = imaging_of(study)
-    if imaging.preprocessing:
-        yield _own_preprocessing(study, imaging.preprocessing.voxel_size)
-    elif imaging.derivatives == "none" and imaging.glms:
-        yield "The images were analysed as supplied, without realignment or normalisation in this workflow."
-    elif imaging.derivatives and imaging.derivatives != "none" and imaging.glms and not study.simulate:
-        description = imaging.derivatives / "dataset_description.json"
-        makers = read_json(description).get("GeneratedBy", []) if description.is_file() else []
-        names = joined(f"{maker.get('Name', '')} {maker.get('Version', '')}".strip() for maker in makers)
-        citation = " (Esteban et al., 2019)" * ("fmriprep" in names.lower())
-        yield f"The images had been preprocessed {f'with {names}{citation}' if names else 'outside this workflow'}."
-
-
 def paragraphs(study: Config) -> Paragraphs:
-    return {"Preprocessing": preprocessing(study)}
+    settings = study.imaging_as_run.preprocessing
+    return {HEADING: [_own_preprocessing(study, settings.voxel_size)]} if settings else {}

@@ -6,7 +6,6 @@ from latentbold.render.wording import level, sentences
 from latentbold.stages.group.job_inputs import MAX_FOLDS
 from latentbold.stages.group.methods import left_out_text
 from latentbold.stages.group.results import SUMMARY
-from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.scans.region_text import region_text
 from latentbold.stages.stage import Paragraphs
 from latentbold.stages.time_courses.config import Config
@@ -19,7 +18,7 @@ def _time_course(study: Config, name: str) -> str:
         return f"The test {name} was not run, because {verdict['not_tested']}."
     series, choice = "a supplied series", ""
     if test.region:
-        region = imaging_of(study).regions[test.region]
+        region = study.imaging_as_run.regions[test.region]
         series = (
             f"the mean of {region_text(region)}, without further smoothing. We removed from it any drift and "
             f"nuisance terms, and the modelled responses to all other trials and events of the model {test.glm}"

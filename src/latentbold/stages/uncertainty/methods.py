@@ -3,7 +3,6 @@
 from latentbold.core.links import models_named
 from latentbold.render.wording import joined
 from latentbold.stages.group.methods import HEADING
-from latentbold.stages.scans.config import imaging_of
 from latentbold.stages.stage import Paragraphs
 from latentbold.stages.uncertainty.config import Config
 
@@ -11,7 +10,7 @@ from latentbold.stages.uncertainty.config import Config
 def paragraphs(study: Config) -> Paragraphs:
     if not (given := study.uncertainty):
         return {}
-    imaging = imaging_of(study)
+    imaging = study.imaging_as_run
     using = [name for name, test in imaging.groups.items() if models_named(test.expressions, study.models)]
     names = given.tests or using
     flips = f", with up to {given.permutations} sign flips each" if imaging.inference.method == "permutation" else ""
