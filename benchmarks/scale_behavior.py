@@ -72,8 +72,9 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
     from latentbold.core.reruns.witness import usage
     from latentbold.core.results import read_data, read_result, write_result
     from latentbold.models.checks.recovery import compared
-    from latentbold.models.engine.cells import Job, cells
+    from latentbold.models.engine.cells import cells
     from latentbold.models.engine.identity import program_name
+    from latentbold.models.engine.program import Computation
     from latentbold.models.sampling.chains import sample
     from latentbold.models.sampling.draws import Draws, flat, write_draws
     from latentbold.models.sampling.estimates import fit_tables
@@ -94,7 +95,7 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
     start = learn_start(program, problem, draws)
 
     def run(trials: Any, **options: Any) -> Any:
-        data = cells(problem, trials, Job.SAMPLE, counts=True).data
+        data = cells(problem, trials, Computation.SAMPLE, counts=True).data
         return sample(program, problem, data, start, rng, iter_warmup=0, adapt_engaged=False, **options).draws.stats
 
     stats = run(problem.trials[:1], chains=CHAINS, parallel_chains=1, iter_sampling=DRAWS, max_treedepth=1)

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from latentbold.models.engine.cells import Job, cells
+from latentbold.models.engine.cells import cells
 from latentbold.models.engine.hierarchy import Geometry, hierarchy_data
-from latentbold.models.engine.program import compiled, program_source
+from latentbold.models.engine.program import Computation, compiled, program_source
 from latentbold.models.spec.card import read_card
 from latentbold.models.spec.problem import Candidate, bind
 from latentbold.simulate.designs import design
@@ -57,7 +57,7 @@ def log_density(problem, point, geometry=None):
     """The sampler's own log density and gradient at one point."""
     import cmdstanpy
 
-    data = cells(problem, problem.trials, Job.SAMPLE, counts=True).data
+    data = cells(problem, problem.trials, Computation.SAMPLE, counts=True).data
     non_centred = Geometry.around(np.zeros((len(problem.layout.slots), problem.layout.n_units)), 0)
     data |= hierarchy_data(problem, geometry or non_centred)
     model = cmdstanpy.CmdStanModel(exe_file=program(problem.card.reference))

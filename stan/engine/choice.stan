@@ -47,6 +47,7 @@
     for (k in 2 : n_options) {
       vector[n_cells] advantage = {{ known[card.inverse_temperature] ~ " .* " if card.inverse_temperature }}({{ of_option(card, prefix, "utility", "k", known) }} - first);
       if (!all_offered) {
+        // exp(-1000) is exactly 0, so an option that is not on offer adds nothing to the odds.
         advantage = offered[k] .* advantage - 1000 * (1 - offered[k]);
       }
       if (k == 2) {
@@ -78,7 +79,7 @@
   {% endfor %}
 {% endmacro %}
 
-{#- Sets `choice` for the cells from..to, and `logit` for each of their options. -#}
+{#- Sets `choice` for the cells from..to, and `logit` for each of their options, which is -1e30 if not on offer. -#}
 {% macro choose(card, prefix) %}
   matrix[n_options, to - from + 1] logit;
   array[to - from + 1] int choice;

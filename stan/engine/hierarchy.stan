@@ -32,8 +32,8 @@ append_row would slow the whole model threefold. -#}
   real sigma_scale;
   int sigma_is_cauchy;
   // A normal approximation to each component's likelihood. It sets the sampler's coordinates, not the posterior.
-  vector[n_free] information;
-  vector[n_free] pull;
+  vector[n_free] information;  // its precision
+  vector[n_free] pull;  // its precision times its mean
   {{ sparse_data("mixing", "n_free") }}
   array[3] vector[n_free] warp;
   vector[n_free] stretch;
@@ -46,30 +46,59 @@ append_row would slow the whole model threefold. -#}
   vector[n_free] z;
 {% endmacro %}
 
-{#- z is b standardised by its approximate posterior given mu and sigma. With no information that is the non-centred
-form, with much the centred one, so neither funnel appears. `mixing` restores a unit's correlations, and `warp` the skew
-of a parameter that the data bound on one side only. `stretch` lengthens the steps far out, where Phi is flat. -#}
+{#- The sampler's coordinates. It moves in z, and b is a smooth, invertible function of z, chosen so that z is nearly a
+standard normal whatever mu and sigma are. The prior below includes the Jacobian, so any choice gives the same posterior.
+
+The idea: a normal prior times a normal likelihood is a normal with
+
+    precision = prior_precision + information
+    mean      = (prior_mean * prior_precision + pull) / precision
+
+and b = mean + z / sqrt(precision). With a prior of normal(1, 0.5), whose precision is 4:
+
+    the data say           information   pull   b
+    nothing                          0      0   1 + z / 2       the non-centred form, mu + sigma * z
+    b is 2, SD 0.29                 12     24   1.75 + z / 4
+    b is 2, SD 0.01              10000  20000   2 + z / 100     the centred form: mu and sigma hardly enter
+
+So neither form's funnel appears. Three more steps serve posteriors that are not independent normals. Each does nothing
+at its neutral value, and `Geometry` in geometry.py learns all of them from a pilot run.
+
+    mixing    restores the correlations among one unit's components                      neutral: the identity
+    warp      gives one side a longer tail, where the data bound only the other          neutral: 0, 1, 0
+    stretch   lengthens the steps far out, where Phi is flat                             neutral: 0 -#}
 {% macro components() %}
-  vector[n_free] m;
-  vector[n_free] precision;
+  vector[n_free] prior_mean;
+  vector[n_free] prior_precision;
   if (n_means) {
-    m = mu[mean_of];
-    precision = inv(square(sigma))[scale_of];
+    prior_mean = mu[mean_of];
+    prior_precision = inv(square(sigma))[scale_of];
   } else {
-    m = 0 * z;
-    precision = 1 + m;
+    // Without a hierarchy the prior is a standard normal.
+    prior_mean = 0 * z;
+    prior_precision = 1 + prior_mean;
   }
-  vector[n_free] spread = inv(sqrt(precision + information));
-  vector[n_free] u = {{ times("mixing", "n_free", "z") }};
-  vector[n_free] bend = sqrt(1 + square(u));
-  vector[n_free] v = spread .* (warp[1] + warp[2] .* u + warp[3] .* bend + spread .* (m .* precision + pull));
-  vector[n_free] growth = stretch .* square(v - stretch_origin);
-  vector[n_free] b = v + growth .* (v - stretch_origin);
+  vector[n_free] posterior_sd = inv(sqrt(prior_precision + information));
+  vector[n_free] correlated = {{ times("mixing", "n_free", "z") }};
+  // A hyperbola: far out, the warp's slope is warp[2] - warp[3] on the left and warp[2] + warp[3] on the right.
+  vector[n_free] bend = sqrt(1 + square(correlated));
+  vector[n_free] skewed = warp[1] + warp[2] .* correlated + warp[3] .* bend;
+  // The posterior mean is posterior_sd^2 * weighted_means, so unstretched = posterior mean + posterior_sd * skewed.
+  vector[n_free] weighted_means = prior_mean .* prior_precision + pull;
+  vector[n_free] unstretched = posterior_sd .* (skewed + posterior_sd .* weighted_means);
+  // b = unstretched + stretch * (unstretched - stretch_origin)^3
+  vector[n_free] growth = stretch .* square(unstretched - stretch_origin);
+  vector[n_free] b = unstretched + growth .* (unstretched - stretch_origin);
 {% endmacro %}
 
 {% macro prior() %}
-  // b ~ normal(m, 1 / sqrt(precision)), and the Jacobian of z -> b.
-  target += 0.5 * (sum(log(precision .* square(spread .* (warp[2] + warp[3] .* u ./ bend) .* (1 + 3 * growth)))) - dot_product(precision, square(b - m)));
+  // The derivative of b by `correlated`, by the chain rule. That of `mixing` is constant, and is left out.
+  vector[n_free] warp_slope = warp[2] + warp[3] .* correlated ./ bend;
+  vector[n_free] stretch_slope = 1 + 3 * growth;
+  vector[n_free] jacobian_terms = posterior_sd .* warp_slope .* stretch_slope;
+  vector[n_free] squared_deviation = square(b - prior_mean);
+  // log normal(b | prior_mean, 1 / sqrt(prior_precision)) + log(jacobian_terms), with one logarithm for both.
+  target += 0.5 * (sum(log(prior_precision .* square(jacobian_terms))) - dot_product(prior_precision, squared_deviation));
   if (n_means) {
     mean_basis * mu ~ normal(0, mu_scale);
     if (sigma_is_cauchy) {

@@ -1,5 +1,6 @@
 {#- What a learner knows. A node is the state after one distinct history of updates; nodes are sorted by the length of
-that history, so each generation follows from the last in one vectorised call, for all participants at once. -#}
+that history, so each generation follows from the last in one vectorised call, for all participants at once.
+history.py builds the nodes, and has an example. -#}
 {% from "calls.stan" import call %}
 {% from "choice.stan" import choose %}
 
@@ -44,8 +45,8 @@ that history, so each generation follows from the last in one vectorised call, f
   {% endif %}
 {% endmacro %}
 
-{#- Simulated learners follow their own choices. The result is the choices and then the outcomes or, for job 5, the
-mean probability of choosing the option that pays best. -#}
+{#- Simulated learners follow their own choices. For REPLAY the result is the choices and then the outcomes. For
+ACCURACY it is the mean probability of choosing the option that pays best, which `result_of` names. -#}
 {% macro replay(card, prefix) %}
   {% if card.states and "utility" in card.arguments %}
   for (t in 1 : n_steps) {
@@ -60,7 +61,7 @@ mean probability of choosing the option that pays best. -#}
       node[c] = cell_node[choice[c], cell];
       taken[c] = option[choice[c], cell];
       paid[c] = outcomes[1 + bernoulli_rng(chance[choice[c], cell])];
-      if (job == 4) {
+      if (computation == REPLAY) {
         result[cell] = choice[c];
         result[n_cells + cell] = paid[c];
       } else {

@@ -10,7 +10,7 @@ functions {
 }
 data {
   int model_number;
-  int job;  // 0 nothing, 1 log-likelihood, 2 latents, 3 responses one step ahead, 4 replay, 5 accuracy in replay
+  int computation;  // what `result` is to hold: one of the constants below
   int n_result;
   int n_parameters;
   int n_columns;
@@ -20,6 +20,10 @@ data {
   {% if learns %}{{ learning.data() }}{% endif %}
 }
 transformed data {
+  {# From `Computation` in program.py, which says what each means. #}
+  {% for computation in computations %}
+  int {{ computation.name }} = {{ computation.value }};
+  {% endfor %}
   {{ choice.transformed_data() }}
 }
 parameters {
@@ -52,19 +56,19 @@ generated quantities {
     }
     {% for card in cards %}
     {% set prefix = "m%d_" % loop.index %}
-    if (job && model_number == {{ loop.index }}) {
+    if (computation != SAMPLE && model_number == {{ loop.index }}) {
       {{ learning.states(card, prefix) }}
-      if (job == 1) {
+      if (computation == LOG_LIKELIHOOD) {
         vector[n_cells] log_lik = zeros_vector(n_cells);
         {{ choice.likelihood(card, prefix, total=false) }}
         for (c in 1 : n_cells) {
           result[result_of[c]] += log_lik[c];
         }
-      } else if (job == 2) {
+      } else if (computation == LATENTS) {
         {{ choice.latents(card, prefix) }}
-      } else if (job == 3) {
+      } else if (computation == RESPONSES) {
         {{ choice.responses(card, prefix) }}
-      } else {
+      } else if (computation == REPLAY || computation == ACCURACY) {
         {{ learning.replay(card, prefix) }}
       }
     }

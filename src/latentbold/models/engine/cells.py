@@ -1,20 +1,13 @@
 """Trials as the Stan program's data. Those that a model cannot tell apart merge into one cell with counts."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
 from latentbold.models.engine.history import distinct, history, inputs, positions
-from latentbold.models.engine.program import family_cards
+from latentbold.models.engine.program import Computation, family_cards
 from latentbold.models.spec.problem import Problem, Trials
-
-
-class Job(IntEnum):
-    """What the program is to compute."""
-
-    SAMPLE, LOG_LIKELIHOOD, LATENTS, RESPONSES, REPLAY, ACCURACY = range(6)
 
 
 @dataclass(frozen=True)
@@ -29,19 +22,26 @@ class Cells:
 
 
 def cells(
-    problem: Problem, trials: Trials, job: Job, *, counts: bool = False, chance: np.ndarray | None = None
+    problem: Problem,
+    trials: Trials,
+    computation: Computation,
+    *,
+    counts: bool = False,
+    chance: np.ndarray | None = None,
 ) -> Cells:
     """With `counts`, trials merge whatever their choices. A replay needs each option's `chance` of the best outcome."""
-    card, replay = problem.card, job >= Job.REPLAY
+    card, replay = problem.card, computation.replays
     past = history(problem, trials, replay=replay) if card.states else None
     node = past.node if past else np.zeros(trials.offered.shape, int)
-    rows = np.flatnonzero(_included(problem, trials, job))
+    rows = np.flatnonzero(_included(problem, trials, computation))
     own = trials[rows]
     step = positions(own.sequence)
-    if job >= Job.RESPONSES:
+    if computation.simulates:
         first, place = distinct(step, own.sequence)
     else:
-        needs = card.response_needs(problem.continuous) + (card.needs(*card.latents) if job == Job.LATENTS else [])
+        needs = card.response_needs(problem.continuous) + (
+            card.needs(*card.latents) if computation == Computation.LATENTS else []
+        )
         keys = [inputs(problem, own.index, own.columns, needs), node[rows] * own.offered, own.amounts, own.offered]
         # A cell belongs to one unit, so that the units' likelihoods can be told apart.
         keys.insert(0, problem.layout.unit_of[own.subject])
@@ -53,7 +53,7 @@ def cells(
     np.add.at(chosen, (place, own.choice), own.choice >= 0)
     chosen = chosen if counts else chosen.clip(max=1)
     cell = own[first]
-    if job >= Job.RESPONSES and not problem.continuous:
+    if computation.simulates and not problem.continuous:
         order = np.broadcast_to(np.arange(chosen.shape[1]), chosen.shape)
     else:
         most = 1 if problem.continuous else max(2, cell.offered.sum(axis=1).max())
@@ -65,7 +65,7 @@ def cells(
     center, spread = problem.response_scale
     data = {
         "model_number": [other.files for other in family_cards(card)].index(card.files) + 1,
-        "job": int(job),
+        "computation": int(computation),
         "n_result": 0,
         "n_parameters": len(card.parameters),
         "n_columns": len(card.columns),
@@ -96,8 +96,8 @@ def cells(
     return Cells(data, of_trial, rows[first])
 
 
-def _included(problem: Problem, trials: Trials, job: Job) -> np.ndarray:
-    if job != Job.LATENTS:
+def _included(problem: Problem, trials: Trials, computation: Computation) -> np.ndarray:
+    if computation != Computation.LATENTS:
         return trials.answered
     # An offer has a value, and a cue teaches, even when no response follows.
     return trials.choice >= 0 if problem.card.states else np.ones(len(trials), bool)

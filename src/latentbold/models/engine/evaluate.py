@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 from stanio import dump_stan_json
 
-from latentbold.models.engine.cells import Cells, Job, cells
+from latentbold.models.engine.cells import Cells, cells
 from latentbold.models.engine.failures import stan_failure
 from latentbold.models.engine.hierarchy import no_hierarchy
+from latentbold.models.engine.program import Computation
 from latentbold.models.spec.problem import Problem, Trials
 
 BATCH = 10_000_000
@@ -57,14 +58,14 @@ def batches(trials: Trials, n_draws: int) -> list[np.ndarray]:
 
 def log_likelihood(program: Path, problem: Problem, theta: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, Cells]:
     """Per draw, the log-likelihood of each distinct observation in these trials, and the trials behind each."""
-    found = cells(problem, problem.trials[rows], Job.LOG_LIKELIHOOD)
+    found = cells(problem, problem.trials[rows], Computation.LOG_LIKELIHOOD)
     values = _run(program, found.data, theta, len(found.first))
     return values - np.log(problem.response_scale[1]), found
 
 
 def unit_log_likelihood(program: Path, problem: Problem, theta: np.ndarray) -> np.ndarray:
     """Per draw, the summed log-likelihood of each unit, on the scale of the standardised response."""
-    found = cells(problem, problem.trials, Job.LOG_LIKELIHOOD, counts=True)
+    found = cells(problem, problem.trials, Computation.LOG_LIKELIHOOD, counts=True)
     unit = problem.layout.unit_of[problem.trials.subject[found.first]]
     return _run(program, found.data | {"result_of": unit + 1}, theta, problem.layout.n_units)
 
@@ -74,7 +75,7 @@ def latents(program: Path, problem: Problem, theta: np.ndarray) -> pd.DataFrame:
     card, trials = problem.card, problem.trials
     values = np.full((len(trials), len(card.latents)), np.nan)
     for rows in batches(trials, len(theta) * len(card.latents)) if card.latents else ():
-        found = cells(problem, trials[rows], Job.LATENTS)
+        found = cells(problem, trials[rows], Computation.LATENTS)
         means = _run(program, found.data, theta, len(card.latents) * len(found.first)).mean(axis=0)
         has = found.of_trial >= 0
         values[rows[has]] = means.reshape(len(card.latents), -1).T[found.of_trial[has]]
@@ -97,7 +98,10 @@ def simulate(
     for batch in batches(problem.trials, len(theta)):
         trials, replay = problem.trials[batch], chance is not None
         found = cells(
-            problem, trials, Job.REPLAY if replay else Job.RESPONSES, chance=None if chance is None else chance[batch]
+            problem,
+            trials,
+            Computation.REPLAY if replay else Computation.RESPONSES,
+            chance=None if chance is None else chance[batch],
         )
         size, cell = len(found.first), found.of_trial[trials.answered]
         result = _run(program, found.data, theta, size * (1 + replay), int(rng.integers(2**31)))
@@ -129,6 +133,6 @@ def accuracy(
     program: Path, problem: Problem, theta: np.ndarray, rng: np.random.Generator, chance: np.ndarray
 ) -> np.ndarray:
     """Per draw, the mean probability that a learner who replays the trials takes the option that pays best."""
-    found = cells(problem, problem.trials, Job.ACCURACY, chance=chance)
+    found = cells(problem, problem.trials, Computation.ACCURACY, chance=chance)
     best = np.where(problem.trials.offered, chance, -1).argmax(axis=1)[found.first]
     return _run(program, found.data | {"result_of": best + 1}, theta, 1, int(rng.integers(2**31)))[:, 0]

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
+from enum import IntEnum
 from pathlib import Path
 
 from latentbold.core.errors import InputError
@@ -18,6 +19,29 @@ from latentbold.paths import WORKFLOW
 ENGINE = WORKFLOW / "stan/engine"
 # Our indices are right by construction. CmdStan's own switch for this would rebuild a file inside its installation.
 MAKE_OPTIONS = {"CXXFLAGS_PROGRAM": "-DSTAN_NO_RANGE_CHECKS"}
+
+
+class Computation(IntEnum):
+    """What a program is to put in its `result`. The Stan code gets a constant of the same name for each."""
+
+    SAMPLE = 0
+    """Nothing: the program only samples the posterior."""
+    LOG_LIKELIHOOD = 1
+    LATENTS = 2
+    RESPONSES = 3
+    """Simulated responses. A learner follows the real history, one step ahead."""
+    REPLAY = 4
+    """The choices and outcomes of a simulated learner who follows its own history."""
+    ACCURACY = 5
+    """That learner's mean probability of choosing the option that pays best."""
+
+    @property
+    def replays(self) -> bool:
+        return self in (Computation.REPLAY, Computation.ACCURACY)
+
+    @property
+    def simulates(self) -> bool:
+        return self is Computation.RESPONSES or self.replays
 
 
 def family_cards(card: Card) -> list[Card]:
@@ -32,7 +56,8 @@ def program_source(card: Card) -> str:
     import jinja2
 
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(ENGINE), trim_blocks=True, lstrip_blocks=True)
-    return templates.get_template("program.stan").render(cards=family_cards(card), learns=bool(card.states))
+    template = templates.get_template("program.stan")
+    return template.render(cards=family_cards(card), learns=bool(card.states), computations=list(Computation))
 
 
 def check_syntax(card: Card) -> None:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from arviz_stats.base import array_stats
 
-from latentbold.models.engine.cells import Job, cells
+from latentbold.models.engine.cells import cells
+from latentbold.models.engine.program import Computation
 from latentbold.models.sampling.chains import Chains, Start, sample, windows
 from latentbold.models.sampling.criteria import PUBLISHABLE, Standard
 from latentbold.models.sampling.draws import Draws
@@ -43,7 +44,7 @@ def fit(
     """Learn good coordinates in pilot runs, sample, and go on or start again while the diagnostics fail."""
     require_room(problem, sampler)
     began = sum(os.times()[:4])
-    data = cells(problem, problem.trials, Job.SAMPLE, counts=True).data
+    data = cells(problem, problem.trials, Computation.SAMPLE, counts=True).data
     running: dict[str, Any] = {"parallel_chains": threads, "show_progress": progress}
 
     def afresh(start: Start) -> Chains:
