@@ -75,10 +75,11 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
     from latentbold.models.engine.cells import cells
     from latentbold.models.engine.identity import program_name
     from latentbold.models.engine.program import Computation
-    from latentbold.models.sampling.chains import sample
+    from latentbold.models.sampling.chains import Options, sample
+    from latentbold.models.sampling.diagnostics import diagnose
     from latentbold.models.sampling.draws import Draws, flat, write_draws
     from latentbold.models.sampling.estimates import fit_tables
-    from latentbold.models.sampling.fit import Fit, diagnose
+    from latentbold.models.sampling.fit import Fit
     from latentbold.models.sampling.pilot import learn_start
     from latentbold.models.spec.problem import Candidate, bind
 
@@ -96,7 +97,8 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
 
     def run(trials: Any, **options: Any) -> Any:
         data = cells(problem, trials, Computation.SAMPLE, counts=True).data
-        return sample(program, problem, data, start, rng, iter_warmup=0, adapt_engaged=False, **options).draws.stats
+        untuned = Options(iter_warmup=0, adapt_engaged=False, **options)
+        return sample(program, problem, data, start, rng, untuned).draws.stats
 
     stats = run(problem.trials[:1], chains=CHAINS, parallel_chains=1, iter_sampling=DRAWS, max_treedepth=1)
     draws = replace(draws, stats=stats)

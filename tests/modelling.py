@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from latentbold.models.engine.cells import cells
-from latentbold.models.engine.hierarchy import Geometry, hierarchy_data
+from latentbold.models.engine.geometry import Geometry
+from latentbold.models.engine.hierarchy import hierarchy_data
 from latentbold.models.engine.program import Computation, compiled, program_source
 from latentbold.models.spec.card import read_card
 from latentbold.models.spec.problem import Candidate, bind

@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 
 from latentbold.core.errors import InputError
 from latentbold.models.engine import evaluate
-from latentbold.models.engine.hierarchy import STRETCH_ORIGIN, Geometry
+from latentbold.models.engine.geometry import STRETCH_ORIGIN, Geometry
 from latentbold.models.engine.program import compiled
 
 PAID = np.array([0, 2, 4, 6])

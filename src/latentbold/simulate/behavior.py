@@ -60,7 +60,8 @@ def draw_participants(layout: Layout, population: Mapping[str, Distribution], rn
     probit = ndtri((typical_values(layout, population) - low) / width)[:, layout.group_of]
     for name, slots in layout.parameters.items():
         probit[slots] += rng.normal(0, population[name].sd, len(layout.subjects))
-        probit[slots] += rng.normal(0, population[name].shift_sd * (len(slots) > 1), probit[slots].shape)
+        shift_sd = population[name].shift_sd if len(slots) > 1 else 0
+        probit[slots] += rng.normal(0, shift_sd, probit[slots].shape)
     return layout.natural(probit)
 
 

@@ -2,9 +2,10 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -85,7 +86,7 @@ def scans(head: Head, evoked: np.ndarray, motion: np.ndarray, bold: Bold, rng: n
     return volumes
 
 
-def _write_json(path: Path, content: dict[str, Any]) -> None:
+def _write_json(path: Path, content: Mapping[str, object]) -> None:
     path.write_text(json.dumps(content, indent=1), encoding="utf-8")
 
 
@@ -114,7 +115,7 @@ def write_participant(
         events, timing = timed_events(own, bold, rng)
         steps = rng.standard_t(5, (timing.scans, len(MOTION))) * _MOTION_STEP * restlessness
         motion = pd.DataFrame(steps.cumsum(axis=0), columns=MOTION)
-        traces = motion.to_numpy() * (not scanner)  # in raw scans the head itself moves
+        traces = np.zeros(motion.shape) if scanner else motion.to_numpy()  # in raw scans the head itself moves
         volumes = scans(head, responses(events, weights.loc[own.index], bold, timing, rng), traces, bold, rng)
         write_result(events, raw / f"{stem}_events.tsv", True)
         if scanner:

@@ -19,7 +19,7 @@ TRAITS = {"empathy": (28, 4, 0.6), "dominance": (50, 12, 0.0)}
 
 
 @dataclass(frozen=True)
-class Design:
+class Experiment:
     """A task, and the model and population that it has unless the config gives others."""
 
     task: Task
@@ -29,7 +29,7 @@ class Design:
     """With random responses, which have the right form for checking a config."""
 
 
-def design(simulation: Simulation, rng: np.random.Generator) -> Design:
+def design(simulation: Simulation, rng: np.random.Generator) -> Experiment:
     """The design that the config names."""
     make = (
         _from_template if simulation.template else {"punishment": _punishment, "learning": _learning}[simulation.design]
@@ -47,7 +47,7 @@ def _grid(simulation: Simulation, n_trials: int) -> pd.DataFrame:
     return pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
 
 
-def _punishment(simulation: Simulation, rng: np.random.Generator) -> Design:
+def _punishment(simulation: Simulation, rng: np.random.Generator) -> Experiment:
     shares = np.repeat(list(SPLITS), list(SPLITS.values()))
     trials = _grid(simulation, 2 * len(shares))
     order = rng.permuted(trials["trial"].to_numpy().reshape(-1, 2 * len(shares)) - 1, axis=1).ravel()
@@ -62,10 +62,10 @@ def _punishment(simulation: Simulation, rng: np.random.Generator) -> Design:
     }
     planned = dict.fromkeys(trials.columns.drop("choice"), False)
     task = Task(options=[0, 2, 4, 6], endowment=6, impact=2, follows_choice=planned)
-    return Design(task, Model(model="vicarious", by={"eta": ["context"]}), population, trials)
+    return Experiment(task, Model(model="vicarious", by={"eta": ["context"]}), population, trials)
 
 
-def _learning(simulation: Simulation, rng: np.random.Generator) -> Design:
+def _learning(simulation: Simulation, rng: np.random.Generator) -> Experiment:
     trials = _grid(simulation, simulation.trials)
     if simulation.conditions:
         turn = (trials["run"] - 1 + pd.factorize(trials["subject"])[0]) % len(simulation.conditions)
@@ -79,10 +79,10 @@ def _learning(simulation: Simulation, rng: np.random.Generator) -> Design:
     schedule = Schedule(probabilities=columns)
     task = Task(options=list(options), reset=["run"], outcomes=(0, 1), schedule=schedule, follows_choice=planned)
     population = {"alpha": Distribution(typical=0.35, sd=0.5), "tau": Distribution(typical=4, sd=0.4)}
-    return Design(task, Model(model="rescorla_wagner"), population, trials)
+    return Experiment(task, Model(model="rescorla_wagner"), population, trials)
 
 
-def _from_template(simulation: Simulation, rng: np.random.Generator) -> Design:
+def _from_template(simulation: Simulation, rng: np.random.Generator) -> Experiment:
     task, model = simulation.task, simulation.model
     assert simulation.template and task and task.options and model  # the config sees to it
     run = read_table(simulation.template).reset_index(drop=True)
@@ -94,7 +94,7 @@ def _from_template(simulation: Simulation, rng: np.random.Generator) -> Design:
         trials["outcome"] = np.resize(task.outcomes or (0, 1), len(trials))
     if task.response:
         trials[task.response] = (-1) ** np.arange(len(trials))  # a mean of 0 and an SD of 1
-    return Design(task, model, {}, trials)
+    return Experiment(task, model, {}, trials)
 
 
 def traits(subjects: list[str], planted: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:

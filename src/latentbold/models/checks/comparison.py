@@ -1,7 +1,7 @@
 """Ranking models by how well they predict left-out trials and participants."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -73,14 +73,9 @@ def _stacking(loo: pd.DataFrame) -> pd.Series:
         return pd.Series(1.0, index=loo.columns)
     # The weights do not depend on a row's level, and a whole participant's likelihood would underflow.
     relative = loo.sub(loo.max(axis="columns"), axis="index").clip(lower=-500)
-    fixed: dict[str, Any] = {
-        "se": 0,
-        "p": 0,
-        "n_samples": 0,
-        "n_data_points": len(loo),
-        "scale": "log",
-        "warning": False,
-        "good_k": BAD_K,
-    }
-    given = {model: ELPDData(elpd=x.sum(), elpd_i=xr.DataArray(x.to_numpy()), **fixed) for model, x in relative.items()}
+    # Stacking reads only the pointwise values, but ArviZ's container requires the rest.
+    container = partial(
+        ELPDData, se=0, p=0, n_samples=0, n_data_points=len(loo), scale="log", warning=False, good_k=BAD_K
+    )
+    given = {model: container(elpd=x.sum(), elpd_i=xr.DataArray(x.to_numpy())) for model, x in relative.items()}
     return compare(given, round_to="none")["weight"].clip(0, 1)

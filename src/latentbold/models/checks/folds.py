@@ -71,7 +71,9 @@ def _log_weights(
             own.trials.index - layout.n_free + n_slots,
         )
         alone = replace(layout, subjects=[""], groups=[None], group_of=np.zeros(1, int))
-        single = replace(own, layout=alone, trials=replace(own.trials, index=index, subject=0 * own.trials.subject))
+        single = replace(
+            own, layout=alone, trials=replace(own.trials, index=index, subject=np.zeros_like(own.trials.subject))
+        )
         return unit_log_likelihood(program, single, layout.theta(values))[:, 0]
 
     if trained and not layout.hierarchical:

@@ -23,21 +23,31 @@ def _terms(values: np.ndarray) -> np.ndarray:
     """Each row holds one observation's log-likelihoods in rising order, so its largest weight comes first."""
     n_draws, lowest = values.shape[1], values[:, :1]
     lppd = _log_sum_exp(values) - np.log(n_draws)
-    weights = np.exp(lowest - values)
-    loo, k = lowest[:, 0] - np.log(weights.mean(axis=1)), np.zeros(len(values))
+    weights = np.exp(lowest - values)  # 1 / likelihood, as a share of the largest
+    loo = lowest[:, 0] - np.log(weights.mean(axis=1))
+
     # Weights that are nearly equal, or tied at their maximum as at chance level, have no tail to smooth.
-    varies = np.flatnonzero((values[:, 10] > values[:, 0]) & (loo - values[:, 0] > np.log(EVEN_WEIGHTS)))
-    size = int(3 * np.sqrt(n_draws)) if n_draws > 225 else n_draws // 5
+    is_untied = values[:, 10] > values[:, 0]
+    is_uneven = loo - values[:, 0] > np.log(EVEN_WEIGHTS)
+    rows = np.flatnonzero(is_untied & is_uneven)
+    n_tail = int(3 * np.sqrt(n_draws)) if n_draws > 225 else n_draws // 5
     with np.errstate(all="ignore"):
-        cutoff = weights[varies, size, None]
-        shape, scale = _pareto(weights[varies, size - 1 :: -1] - cutoff)
-        log_survival = np.log(np.arange(0.5, size) / size)
+        cutoff = weights[rows, n_tail, None]
+        shape, scale = _pareto(weights[rows, n_tail - 1 :: -1] - cutoff)
+        # The fitted distribution's quantiles replace the tail, up to the largest raw weight.
+        log_survival = np.log(np.arange(0.5, n_tail) / n_tail)
         tail = np.minimum(cutoff + scale * np.expm1(-shape * log_survival) / shape, 1)
+        tail_terms = np.log(tail) + values[rows, :n_tail]
         # Outside the tail, weight times likelihood is the same in every draw.
-        terms = np.hstack([np.log(tail) + values[varies, :size], lowest[varies] + np.log(n_draws - size)])
-        smoothed = _log_sum_exp(terms) - np.log(tail.sum(axis=1) + weights[varies, size:].sum(axis=1))
-    k[varies], loo[varies] = shape[:, 0], np.where(np.isfinite(shape[:, 0]), smoothed, loo[varies])
-    return np.column_stack([loo, lppd - values.var(axis=1, ddof=1), lppd - loo, k])
+        other_terms = lowest[rows] + np.log(n_draws - n_tail)
+        total_weight = tail.sum(axis=1) + weights[rows, n_tail:].sum(axis=1)
+        smoothed = _log_sum_exp(np.hstack([tail_terms, other_terms])) - np.log(total_weight)
+
+    pareto_k = np.zeros(len(values))
+    pareto_k[rows] = shape[:, 0]
+    loo[rows] = np.where(np.isfinite(shape[:, 0]), smoothed, loo[rows])
+    waic = lppd - values.var(axis=1, ddof=1)
+    return np.column_stack([loo, waic, lppd - loo, pareto_k])
 
 
 def _pareto(excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -90,8 +90,10 @@ def _check(
         }
         if level == "overall":
             # Ties count half, or a response that never varies would fail a model that predicts just that.
-            row["bayes_p"] = p = np.mean(made < seen - 1e-9) + np.mean(np.abs(made - seen) <= 1e-9) / 2
-            passed = OVERALL_P <= p <= 1 - OVERALL_P
+            below, tied = np.mean(made < seen - 1e-9), np.mean(np.abs(made - seen) <= 1e-9)
+            bayes_p = below + tied / 2
+            row["bayes_p"] = bayes_p
+            passed = OVERALL_P <= bayes_p <= 1 - OVERALL_P
             points.append(pd.DataFrame({"level": "replicate", "mean": made[:, 0]}))
         else:
             passed = stats.binom.sf(misses - 1, len(seen), 1 - HDI) >= MISSES_P

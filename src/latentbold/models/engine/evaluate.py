@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,19 +17,21 @@ from latentbold.models.engine.cells import Cells, cells
 from latentbold.models.engine.failures import stan_failure
 from latentbold.models.engine.hierarchy import no_hierarchy
 from latentbold.models.engine.program import Computation
+from latentbold.models.engine.stan_data import CellData
 from latentbold.models.spec.problem import Problem, Trials
 
 BATCH = 10_000_000
 """Numbers per call of Stan, which bounds memory and scratch space."""
 
 
-def _run(program: Path, data: dict[str, Any], theta: np.ndarray, n_result: int, seed: int = 1) -> np.ndarray:
+def _run(program: Path, trials: CellData, theta: np.ndarray, n_result: int, seed: int = 1) -> np.ndarray:
     """The program's `result` for each draw. Only the values that these trials use are passed."""
-    keys = [key for key in ("cell_index", "node_index") if key in data]
-    used = np.unique(np.concatenate([data[key].ravel() for key in keys]))
-    data = data | {key: np.searchsorted(used, data[key]) + 1 for key in keys}
+    positions = {name: np.asarray(value) for name, value in trials.items() if name in ("cell_index", "node_index")}
+    used = np.unique(np.concatenate([own.ravel() for own in positions.values()]))
+    renumbered = {name: np.searchsorted(used, own) + 1 for name, own in positions.items()}
+    data = {**trials, **renumbered, **no_hierarchy(len(used)), "n_result": n_result}
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "data.json").write_text(dump_stan_json(data | no_hierarchy(len(used)) | {"n_result": n_result}))
+        Path(folder, "data.json").write_text(dump_stan_json(data))
         header = ",".join(["lp__", *(f"given.{i + 1}" for i in range(len(used)))])
         draws = np.column_stack([np.zeros(len(theta)), theta[:, used - 1]])
         np.savetxt(f"{folder}/draws.csv", draws, fmt="%.9g", delimiter=",", header=header, comments="")
@@ -43,7 +44,8 @@ def _run(program: Path, data: dict[str, Any], theta: np.ndarray, n_result: int, 
         if done.returncode or "Exception" in printed:
             raise stan_failure("evaluate the model", done.returncode or None, printed, folder)
         with Path(folder, "out.csv").open() as stream:
-            lines = [line for line in stream if line[0] not in "#r" and line.endswith("\n")]
+            # Comments and the header are skipped, and so is a last line that was cut short.
+            lines = [line for line in stream if not line.startswith(("#", "result")) and line.endswith("\n")]
         if len(lines) != len(theta):
             raise stan_failure("evaluate the model", 0, printed, folder)
     return np.loadtxt(lines, delimiter=",", ndmin=2)
@@ -83,7 +85,9 @@ def latents(program: Path, problem: Problem, theta: np.ndarray) -> pd.DataFrame:
         needs = card.needs(name)
         lacking = np.isnan(trials.columns[:, np.isin(card.columns, needs)]).any(axis=1)
         lacking |= (trials.index[:, np.isin(list(card.parameters), needs)] < 0).any(axis=1)
-        values[lacking | ((trials.choice < 0) & ("option" in needs)), position] = np.nan
+        if "option" in needs:
+            lacking |= trials.choice < 0
+        values[lacking, position] = np.nan
     return pd.DataFrame(values, columns=card.latents)
 
 
@@ -104,7 +108,8 @@ def simulate(
             chance=None if chance is None else chance[batch],
         )
         size, cell = len(found.first), found.of_trial[trials.answered]
-        result = _run(program, found.data, theta, size * (1 + replay), int(rng.integers(2**31)))
+        n_result = 2 * size if replay else size  # a replay's outcomes follow its choices
+        result = _run(program, found.data, theta, n_result, int(rng.integers(2**31)))
         rows = batch[trials.answered]
         if problem.continuous:
             yield rows, {"response": problem.response_scale[0] + problem.response_scale[1] * result[:, cell]}

@@ -5,14 +5,16 @@ import re
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self, TypedDict
 
 import cmdstanpy
 import numpy as np
 
 from latentbold.core.errors import InputError
 from latentbold.models.engine.failures import stan_failure
-from latentbold.models.engine.hierarchy import Geometry, hierarchy_data
+from latentbold.models.engine.geometry import Geometry
+from latentbold.models.engine.hierarchy import hierarchy_data
+from latentbold.models.engine.stan_data import CellData, HierarchyData
 from latentbold.models.sampling.draws import Draws
 from latentbold.models.spec.layout import Layout
 from latentbold.models.spec.problem import Problem
@@ -38,48 +40,82 @@ class Start:
     """Of each mu and log sigma. The coordinates give every other parameter a variance of 1."""
 
 
+type Point = dict[str, np.ndarray]
+"""Values of Stan's parameters, by name."""
+
+
+class Options(TypedDict, total=False):
+    """The arguments of cmdstanpy's `sample` that we set."""
+
+    chains: int
+    parallel_chains: int
+    show_progress: bool
+    iter_warmup: int
+    iter_sampling: int
+    max_treedepth: int
+    adapt_engaged: bool
+    adapt_delta: float
+    adapt_init_phase: int
+    adapt_metric_window: int
+    adapt_step_size: int
+    inits: Point | list[Point]
+    inv_metric: np.ndarray | list[np.ndarray] | None
+    step_size: float | list[float]
+
+
 @dataclass(frozen=True)
 class Chains:
     """Draws, and what it takes to carry on from the last of them."""
 
     program: Path
-    data: dict[str, Any]
+    cells: CellData
+    hierarchy: HierarchyData
     draws: Draws
-    state: dict[str, Any]
+    state: Options
+    """Each chain's last point, metric and step size."""
 
-    def extended(self, rng: np.random.Generator, **options: Any) -> Self:
+    def extended(self, rng: np.random.Generator, options: Options) -> Self:
         """The same chains at twice their length."""
         chains, length = self.draws.component.shape[:2]
-        options |= {"chains": chains, "iter_warmup": 0, "iter_sampling": length, "adapt_engaged": False}
-        more, state = _run(self.program, self.data, self.draws.layout, rng, **self.state, **options)
-        return replace(self, draws=self.draws.followed_by(more), state=self.state | {"inits": state["inits"]})
+        onward = Options(chains=chains, iter_warmup=0, iter_sampling=length, adapt_engaged=False)
+        more = _run(self.program, self.cells, self.hierarchy, self.draws.layout, rng, self.state | options | onward)
+        state = self.state | Options(inits=more.state["inits"])
+        return replace(self, draws=self.draws.followed_by(more.draws), state=state)
 
 
-def windows(warmup: int) -> dict[str, int]:
+def windows(warmup: int) -> Options:
     """Stan's warm-up for coordinates that are good already: one estimate of the metric, or none.
 
     Stan's own first estimates rest on 25 and 50 draws, and are worse than the pilot's.
     """
     window = warmup - SETTLING - STEP_TUNING
-    phases = (SETTLING, window, STEP_TUNING) if window >= SHORTEST_WINDOW else (0, 0, warmup)
-    return dict(zip(("adapt_init_phase", "adapt_metric_window", "adapt_step_size"), phases, strict=True))
+    if window < SHORTEST_WINDOW:
+        return Options(adapt_init_phase=0, adapt_metric_window=0, adapt_step_size=warmup)
+    return Options(adapt_init_phase=SETTLING, adapt_metric_window=window, adapt_step_size=STEP_TUNING)
 
 
 def sample(
-    program: Path, problem: Problem, cells: dict[str, Any], start: Start, rng: np.random.Generator, **options: Any
+    program: Path, problem: Problem, cells: CellData, start: Start, rng: np.random.Generator, options: Options
 ) -> Chains:
-    """New chains on the data of `cells`; `options` are cmdstanpy's."""
-    layout, inits = problem.layout, []
-    for draw in rng.integers(len(start.mu), size=options["chains"]):
-        # Wider than the posterior, so that R-hat can notice chains that have not met.
-        init, mu, sigma = {"z": rng.uniform(-2, 2, layout.n_free)}, start.mu[draw].ravel(), start.sigma[draw]
-        if layout.hierarchical:
-            init |= {"mu": rng.uniform(mu - 0.3, mu + 0.3), "sigma": rng.uniform(sigma / 1.5, sigma * 1.5)}
-        inits.append(init)
-    data = cells | hierarchy_data(problem, start.geometry)
-    options = {"inits": inits if len(inits) > 1 else inits[0], "step_size": 0.2} | options
-    inv_metric = np.concatenate([start.variance, np.ones(layout.n_free)])
-    return Chains(program, data, *_run(program, data, layout, rng, inv_metric=inv_metric, **options))
+    """New chains on the data of `cells`."""
+    layout = problem.layout
+    picks = rng.integers(len(start.mu), size=options["chains"])
+    inits = [_point_near(layout, start.mu[draw].ravel(), start.sigma[draw], rng) for draw in picks]
+    defaults = Options(
+        inits=inits if len(inits) > 1 else inits[0],
+        inv_metric=np.concatenate([start.variance, np.ones(layout.n_free)]),
+        step_size=0.2,
+    )
+    return _run(program, cells, hierarchy_data(problem, start.geometry), layout, rng, defaults | options)
+
+
+def _point_near(layout: Layout, mu: np.ndarray, sigma: np.ndarray, rng: np.random.Generator) -> Point:
+    """Spread wider than the posterior, so that R-hat can notice chains that have not met."""
+    point = {"z": rng.uniform(-2, 2, layout.n_free)}
+    if layout.hierarchical:
+        point["mu"] = rng.uniform(mu - 0.3, mu + 0.3)
+        point["sigma"] = rng.uniform(sigma / 1.5, sigma * 1.5)
+    return point
 
 
 def _failure(error: Exception, folder: Path) -> InputError:
@@ -96,9 +132,10 @@ def _failure(error: Exception, folder: Path) -> InputError:
 
 
 def _run(
-    program: Path, data: dict[str, Any], layout: Layout, rng: np.random.Generator, **options: Any
-) -> tuple[Draws, dict[str, Any]]:
-    options.setdefault("show_progress", False)
+    program: Path, cells: CellData, hierarchy: HierarchyData, layout: Layout, rng: np.random.Generator, options: Options
+) -> Chains:
+    data = {**cells, **hierarchy}
+    options = Options(show_progress=False) | options
     with tempfile.TemporaryDirectory() as folder:
         try:
             run = cmdstanpy.CmdStanModel(exe_file=program.resolve()).sample(
@@ -113,9 +150,10 @@ def _run(
     draws = Draws(
         layout,
         component=table[..., names == "component"].reshape(*shape, layout.n_units),
-        mu=table[..., names == "mu"].reshape(*shape, len(layout.groups) * layout.hierarchical),
+        mu=table[..., names == "mu"].reshape(*shape, layout.n_group_means),
         sigma=table[..., names == "sigma"],
         stats={ours: table[..., names == f"{stans}__"][..., 0] for ours, stans in STATS.items()},
     )
     inits = [{name: last[names == name] for name in ("mu", "sigma", "z")} for last in table[:, -1]]
-    return draws, {"inits": inits, "inv_metric": metrics, "step_size": draws.stats["step_size"][:, -1].tolist()}
+    state = Options(inits=inits, inv_metric=metrics, step_size=draws.stats["step_size"][:, -1].tolist())
+    return Chains(program, cells, hierarchy, draws, state)

@@ -1,8 +1,8 @@
 """A posterior's draws, and their file, which ArviZ opens."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -59,11 +59,12 @@ def flat(values: np.ndarray, most: int | None = None) -> np.ndarray:
     return joined if most is None or most >= len(joined) else joined[np.linspace(0, len(joined) - 1, most).astype(int)]
 
 
-def write_draws(draws: Draws, path: Path | str, attrs: dict[str, Any]) -> None:
+def write_draws(draws: Draws, path: Path | str, attrs: Mapping[str, object]) -> None:
     """Each parameter by participant, `mu_` before its name by group, and `sigma` on the probit scale."""
     layout, sample = draws.layout, ("chain", "draw")
-    coords: dict[str, Any] = {name: np.arange(size) for name, size in zip(sample, draws.mu.shape, strict=False)}
-    posterior = xr.Dataset(coords=coords | {"subject": layout.subjects})
+    n_chains, n_draws = draws.component.shape[:2]
+    coords = {"chain": np.arange(n_chains), "draw": np.arange(n_draws)}
+    posterior = xr.Dataset(coords={**coords, "subject": layout.subjects})
     values, group_values = draws.values[..., layout.unit_of].astype(np.float32), draws.group_values.astype(np.float32)
     for name, slots in layout.parameters.items():
         level, levels = f"{name}_level", [layout.slots[slot].level for slot in slots]
@@ -84,7 +85,7 @@ def write_draws(draws: Draws, path: Path | str, attrs: dict[str, Any]) -> None:
     if layout.hierarchical:
         sampled["mu"] = ((*sample, "slot", "mean"), draws.mu)
     groups = {
-        "/": xr.Dataset(attrs=attrs | {"converged": int(not attrs["problem"]), "format_version": FORMAT_VERSION}),
+        "/": xr.Dataset(attrs={**attrs, "converged": int(not attrs["problem"]), "format_version": FORMAT_VERSION}),
         "posterior": posterior,
         "sample_stats": xr.Dataset(stats, coords),
         "unconstrained_posterior": xr.Dataset(sampled, coords),

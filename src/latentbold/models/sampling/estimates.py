@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 from scipy import stats
 
+from latentbold.models.sampling.diagnostics import Diagnostics
 from latentbold.models.sampling.draws import Draws, flat
 from latentbold.models.spec.layout import Layout
 from latentbold.models.spec.problem import Problem
@@ -24,13 +24,13 @@ def describe(values: np.ndarray) -> dict[str, np.ndarray]:
     return {"mean": values.mean(axis=0), "sd": values.std(axis=0, ddof=1), "hdi_low": low, "hdi_high": high}
 
 
-def fit_tables(problem: Problem, draws: Draws, diagnostics: dict[str, Any]) -> dict[str, pd.DataFrame]:
+def fit_tables(problem: Problem, draws: Draws, diagnostics: Diagnostics) -> dict[str, pd.DataFrame]:
     """The tables that stand beside a posterior. Each says whether the fit converged, since each is read alone."""
     tables = {
         "subjects": subject_table(problem, draws),
         "group": group_table(draws),
         "bounds": bounds_table(draws),
-        "diagnostics": pd.DataFrame([diagnostics | problem.coding]),
+        "diagnostics": pd.DataFrame([{**diagnostics, **problem.coding}]),
     }
     return {name: table.assign(converged=diagnostics["converged"]) for name, table in tables.items()}
 
@@ -98,8 +98,10 @@ def group_table(draws: Draws) -> pd.DataFrame:
     table = table.assign(**describe(values), t=np.nan, df=np.nan, p=np.nan)
     table["p_positive"] = np.where(table["kind"] == "difference", (values > 0).mean(axis=0), np.nan)
     means = [own for *_, own in slot_quantities(layout, flat(draws.values).mean(axis=0)[:, layout.unit_of])]
+    # The table has a run of rows for each of those quantities: one for each group and each pair of groups.
+    rows_per_quantity = len(table) // len(means)
     for row in table.index[table["kind"] == "difference"] if _has_t_tests(layout) else ():
-        samples = [means[row * len(means) // len(table)][layout.group_of == g] for g in members[row]]
+        samples = [means[row // rows_per_quantity][layout.group_of == g] for g in members[row]]
         if min(map(len, samples)) > 1:
             test = stats.ttest_1samp(samples[0], 0) if len(samples) == 1 else stats.ttest_ind(*samples, equal_var=False)
             table.loc[row, ["t", "df", "p"]] = test.statistic, test.df, test.pvalue

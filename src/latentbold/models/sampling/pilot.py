@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
 from latentbold.models.engine.evaluate import unit_log_likelihood
-from latentbold.models.engine.hierarchy import Geometry
-from latentbold.models.sampling.chains import Start, sample, windows
+from latentbold.models.engine.geometry import CENTRED, Geometry
+from latentbold.models.engine.stan_data import CellData
+from latentbold.models.sampling.chains import Options, Start, sample, windows
 from latentbold.models.sampling.draws import Draws, flat
 from latentbold.models.spec.layout import Slot
 from latentbold.models.spec.problem import Problem
@@ -17,18 +17,18 @@ from latentbold.models.spec.problem import Problem
 TUNING_DRAWS = 1000
 FIRST_LOGIT = 3
 """The first guess at the inverse temperature favours the best outcome over the worst by at most these log odds."""
-SCOUT: dict[str, Any] = {"chains": 1, "iter_warmup": 60, "iter_sampling": 30, "max_treedepth": 5}
-PILOTS: list[dict[str, Any]] = [
-    {"chains": 1, "iter_warmup": 80, "iter_sampling": 80, "max_treedepth": 5},
-    {"chains": 1, "iter_warmup": 40, "iter_sampling": 250, "max_treedepth": 5} | windows(40),
+SCOUT = Options(chains=1, iter_warmup=60, iter_sampling=30, max_treedepth=5)
+PILOTS = [
+    Options(chains=1, iter_warmup=80, iter_sampling=80, max_treedepth=5),
+    Options(chains=1, iter_warmup=40, iter_sampling=250, max_treedepth=5) | windows(40),
 ]
 
 
-def find_start(program: Path, problem: Problem, cells: dict[str, Any], rng: np.random.Generator) -> Start:
+def find_start(program: Path, problem: Problem, cells: CellData, rng: np.random.Generator) -> Start:
     """From the data alone. Each run moves in the coordinates that the one before has learnt."""
     start = _scout(program, problem, cells, rng)
     for options in PILOTS:
-        start = learn_start(program, problem, sample(program, problem, cells, start, rng, **options).draws)
+        start = learn_start(program, problem, sample(program, problem, cells, start, rng, options).draws)
     return start
 
 
@@ -53,16 +53,18 @@ def _first_guess(problem: Problem, slot: Slot) -> float:
     return min(-2, ndtri(min(FIRST_LOGIT / largest_logit, 0.5)))
 
 
-def _scout(program: Path, problem: Problem, cells: dict[str, Any], rng: np.random.Generator) -> Start:
+def _scout(program: Path, problem: Problem, cells: CellData, rng: np.random.Generator) -> Start:
     """Where each unit lies on its own. Started together, a group can run into a bound as one and stay there."""
     layout = problem.layout
     probit = [_first_guess(problem, slot) for slot in layout.slots]
     mean = np.linalg.solve(layout.basis, np.array(probit, float))[:, None] * np.ones(layout.n_units)
     apart = replace(problem, layout=replace(layout, pooling="individual")) if layout.hierarchical else problem
-    mu = sigma = np.zeros((1, 0))
-    start = _start(apart, Geometry.around(mean, 4), mu, sigma)
-    found = flat(sample(program, apart, cells, start, rng, **SCOUT).draws.component)
-    geometry = Geometry.around(found.mean(axis=0), (1 / (found.var(axis=0) + 1e-6) - 1).clip(1, 1e4))
+    mu, sigma = np.zeros((1, 0)), np.zeros((1, 0))
+    start = _start(apart, Geometry.around(mean, information=4), mu, sigma)
+    found = flat(sample(program, apart, cells, start, rng, SCOUT).draws.component)
+    # Apart, each component has a standard normal prior, and the rest of its precision comes from the data.
+    information = 1 / (found.var(axis=0) + 1e-6) - 1
+    geometry = Geometry.around(found.mean(axis=0), information.clip(1, CENTRED))
     if layout.hierarchical:
         mu = np.stack([found[..., layout.group_of == g].mean(axis=2) for g in range(len(layout.groups))], axis=2)
         sigma = found.std(axis=2)[:, np.unique(layout.scale_of, return_index=True)[1]]

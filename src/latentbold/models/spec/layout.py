@@ -66,6 +66,11 @@ class Layout:
     def n_free(self) -> int:
         return self.n_units * len(self.slots)
 
+    @property
+    def n_group_means(self) -> int:
+        """Per slot. Only a hierarchy has any."""
+        return len(self.groups) if self.hierarchical else 0
+
     @cached_property
     def parameters(self) -> dict[str, list[int]]:
         """The positions of each estimated parameter's slots."""
@@ -185,7 +190,8 @@ def _levels(table: pd.DataFrame, model: Model, name: str, counted: np.ndarray) -
     for other, levels in zip(names, factors, strict=True):
         if (bad := counted & (levels.codes < 0)).any():
             raise bad_cell(table, other, bad, f"gives '{name}' no level. Fill it in, or drop the row with data.rows.")
-    codes = np.ravel_multi_index([x.codes.clip(0) for x in factors], shape := [len(x.categories) for x in factors])
+    shape = [len(x.categories) for x in factors]
+    codes = np.ravel_multi_index([x.codes.clip(0) for x in factors], shape)
     present = np.unique(codes[counted])
     within = pd.Series(codes[counted]).groupby(table["subject"].to_numpy()[counted]).nunique().max() > 1
     if not within and model.pooling != "pooled":

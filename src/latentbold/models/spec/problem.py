@@ -126,7 +126,7 @@ class Problem:
     def option_stride(self) -> np.ndarray:
         """How far apart in `theta` each parameter's values for successive options lie."""
         by = self.candidate.model.by
-        return np.array([self.layout.n_units * (OPTION in by.get(name, ())) for name in self.card.parameters])
+        return np.array([self.layout.n_units if OPTION in by.get(name, ()) else 0 for name in self.card.parameters])
 
 
 def most_draws(problem: Problem, chains: int) -> int:

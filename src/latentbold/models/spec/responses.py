@@ -41,7 +41,8 @@ def read_responses(table: pd.DataFrame, task: Task) -> Responses:
         raise InputError(f"{table.attrs.get('file')}: the column '{name}' is blank in every row.")
     declared = task.options or _evident_options(table, task, picked)
     labels = list(map(label_of, declared))
-    if len(set(map(fold, labels))) < len(labels) or not 2 - bool(task.response) <= len(labels) <= MAX_OPTIONS:
+    fewest = 1 if task.response else 2
+    if len(set(map(fold, labels))) < len(labels) or not fewest <= len(labels) <= MAX_OPTIONS:
         raise InputError(f"task.options must be 2 to {MAX_OPTIONS} different values, not {listing(labels)}.")
     amounts = np.column_stack([_amounts(table, label, position) for position, label in enumerate(labels)])
     choice = _positions(picked, labels, amounts)

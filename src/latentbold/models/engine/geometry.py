@@ -1,0 +1,130 @@
+"""Learning the sampler's coordinates from a pilot run. stan/engine/hierarchy.stan explains and applies them.
+
+Stan goes from a standard normal z to a component b: mixing, warp, the approximate posterior's mean and SD, stretch.
+`Geometry.learn` takes draws of b back through those steps, and fits each so that what remains looks standard normal.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri
+
+WIDE_SD = 1.6
+"""A group with a larger SD lies largely against the bounds, where the likelihood is flat over a long way."""
+STRETCH, STRETCH_ORIGIN = 0.4, -0.6
+CENTRED = 1e4
+"""So much information that a component no longer moves with its group's mean and SD."""
+NO_WARP = (0, 1, 0)
+MAX_SKEW = 0.8
+"""Below 1, so that the warp is monotonic."""
+FULL_QUADRATIC = 8
+"""With more slots than this, a short pilot run cannot estimate their correlations."""
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """A normal approximation to each unit's likelihood. A poor one slows the sampler but cannot bias it."""
+
+    information: np.ndarray
+    """Precision, by slot and unit."""
+    pull: np.ndarray
+    """Precision times mean."""
+    mixing: np.ndarray
+    """Per unit, the Cholesky factor of the components' posterior correlation."""
+    warp: np.ndarray
+    """The weights of 1, u and sqrt(1 + u^2) that turn a normal u into each component's skewed remainder."""
+    stretch: np.ndarray
+    """By slot, the weight of the cubic that the result then passes through."""
+
+    @classmethod
+    def around(cls, mean: np.ndarray, information: np.ndarray | float) -> Self:
+        """Independent normal likelihoods with these means, by slot and unit."""
+        n_slots, n_units = mean.shape
+        ones = np.ones_like(mean)
+        return cls(
+            information=information * ones,
+            pull=information * mean,
+            mixing=np.tile(np.eye(n_slots), (n_units, 1, 1)),
+            warp=np.multiply.outer(NO_WARP, ones),
+            stretch=np.zeros(n_slots),
+        )
+
+    @classmethod
+    def learn(cls, component: np.ndarray, log_lik: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Self:
+        """From draws of the components (draws, slots, units), their prior's mean and SD, and `log_lik` by unit."""
+        prior_precision = sd**-2.0
+        typical_prior_variance = (sd**2).mean(axis=0)[:, 0]
+        information = _information(component, log_lik, typical_prior_variance**-1)
+
+        # By a low quantile, since a few draws from a long tail of sigma do not make a group wide.
+        is_wide = np.quantile(sd[..., 0], 0.1, axis=0) > WIDE_SD
+        unstretched = np.where(is_wide[:, None], _unstretched(component), component)
+        information[is_wide] = CENTRED
+        pull = information * unstretched.mean(axis=0)
+
+        posterior_precision = prior_precision + information
+        posterior_mean = (mean * prior_precision + pull) / posterior_precision
+        remainder = (unstretched - posterior_mean) * np.sqrt(posterior_precision)
+
+        # A Gaussian copula: the remainders' quantiles give the warp, and their ranks the correlation.
+        normal_scores = ndtri((np.arange(len(remainder)) + 0.5) / len(remainder))
+        return cls(
+            information=information,
+            pull=pull,
+            mixing=np.linalg.cholesky(_correlation(remainder, normal_scores)),
+            warp=_warp(remainder, normal_scores),
+            stretch=np.where(is_wide, STRETCH, 0.0),
+        )
+
+
+def _warp(remainder: np.ndarray, normal_scores: np.ndarray) -> np.ndarray:
+    """The least-squares curve through each component's normal quantile plot, kept rising."""
+    terms = np.column_stack([np.ones_like(normal_scores), normal_scores, np.hypot(1, normal_scores)])
+    shift, slope, skew = np.tensordot(np.linalg.pinv(terms), np.sort(remainder, axis=0), 1)
+    slope = slope.clip(1e-3)
+    skew = skew.clip(-MAX_SKEW * slope, MAX_SKEW * slope)
+    return np.stack([shift, slope, skew])
+
+
+def _correlation(remainder: np.ndarray, normal_scores: np.ndarray) -> np.ndarray:
+    """Per unit, the correlation of its components' normal scores, shrunk toward none where the draws are few."""
+    n_draws, n_slots, _ = remainder.shape
+    ranks = remainder.argsort(axis=0).argsort(axis=0)
+    scores = normal_scores[ranks].transpose(2, 0, 1)  # by unit, draw and slot
+    shrinkage = min(0.5, 2 * n_slots / n_draws)
+    return (1 - shrinkage) * scores.mT @ scores / (normal_scores @ normal_scores) + shrinkage * np.eye(n_slots)
+
+
+def _unstretched(b: np.ndarray) -> np.ndarray:
+    """The v for which b = v + STRETCH * (v - STRETCH_ORIGIN)^3, by the hyperbolic solution of a cubic."""
+    scale = 2 / np.sqrt(3 * STRETCH)
+    return STRETCH_ORIGIN + scale * np.sinh(np.arcsinh(3 * (b - STRETCH_ORIGIN) / scale) / 3)
+
+
+def _information(component: np.ndarray, log_lik: np.ndarray, prior_precision: np.ndarray) -> np.ndarray:
+    """What the data add to each component's prior precision, by slot and unit."""
+    posterior_covariance = np.linalg.inv(_curvature(component, log_lik) + np.diag(prior_precision))
+    posterior_variance = np.diagonal(posterior_covariance, axis1=1, axis2=2)
+    return (1 / posterior_variance - prior_precision).clip(0).T
+
+
+def _curvature(component: np.ndarray, log_lik: np.ndarray) -> np.ndarray:
+    """Per unit, minus the Hessian of a quadratic that is fitted to its log-likelihood over the draws."""
+    _, n_slots, n_units = component.shape
+    spread = component.std(axis=0).T + 1e-9
+    centred = (component - component.mean(axis=0)).transpose(2, 0, 1)  # by unit, draw and slot
+    linear = centred / spread[:, None]
+    row, column = np.triu_indices(n_slots) if n_slots <= FULL_QUADRATIC else np.diag_indices(n_slots)
+    terms = np.concatenate([linear, linear[..., row] * linear[..., column]], axis=2)
+    terms -= terms.mean(axis=1, keepdims=True)
+    ridge = 1e-3 * np.eye(terms.shape[2])
+    weights = np.linalg.solve(terms.mT @ terms + ridge, terms.mT @ log_lik.T[..., None])
+
+    quadratic = np.zeros((n_units, n_slots, n_slots))
+    quadratic[:, row, column] = weights[:, n_slots:, 0]
+    hessian = quadratic + quadratic.mT
+    # A direction in which the fit curves upward counts as flat.
+    values, vectors = np.linalg.eigh(-hessian)
+    standardised = (vectors * values.clip(0)[:, None]) @ vectors.mT
+    return standardised / (spread[:, :, None] * spread[:, None])
