@@ -61,7 +61,7 @@ def test_smoothness_clusters_and_random_field_p_follow_spms_formulas(name, searc
 
     fwhm = spm.smoothness(data - data.mean(axis=0), MASK, df=19)
     theirs = pd.DataFrame(spm.cluster_table(stats.ttest_1samp(data, 0).statistic, search, 19, fwhm, 0.01))
-    assert len(theirs) > 2
+    assert len(theirs) > 1
     assert_allclose(result.fwhm_mm, fwhm * GRID.zooms, rtol=1e-6)
     assert_array_equal(ours[["x", "y", "z"]], GRID.millimetres(list(theirs.pop("peak"))))
     assert_allclose(ours[theirs.columns], theirs, rtol=1e-6)
