@@ -11,8 +11,8 @@ from _common import ROOT, cpu_seconds, shared
 from threadpoolctl import threadpool_limits
 
 from latentbold.mixed.analysis import analyse
-from latentbold.mixed.design import build_design
 from latentbold.mixed.formula import parse_formula
+from latentbold.mixed.model_data import build_model_data
 
 FORMULA = "choice ~ inequity * context + (1 + inequity:context | subject)"
 PEER = """
@@ -44,7 +44,7 @@ def compare(label: str, formula: str, table: pd.DataFrame, repeats: int) -> floa
 
     def analysis() -> dict[str, pd.DataFrame]:
         """In lme4's coding, so that both sides test the same hypotheses."""
-        return analyse(build_design(parse_formula(formula), table, coding="treatment"))
+        return analyse(build_model_data(parse_formula(formula), table, coding="treatment"))
 
     with threadpool_limits(1):
         runs = [cpu_seconds(analysis) for _ in range(repeats)]

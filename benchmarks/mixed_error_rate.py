@@ -7,8 +7,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from latentbold.mixed.analysis import analyse
-from latentbold.mixed.design import build_design
 from latentbold.mixed.formula import parse_formula
+from latentbold.mixed.model_data import build_model_data
 
 STUDIES, TRIALS, ALPHA = 1000, 48, 0.05
 FORMULA = "y ~ condition * group + (1 + condition | subject)"
@@ -29,7 +29,7 @@ def rates(formula: str, people: int, logistic: bool) -> float:
     """Print each term's rate of false positives; return the highest of the deciding test."""
     rng, start, found = np.random.default_rng([people, logistic]), time.process_time(), []
     for _ in range(STUDIES):
-        tables = analyse(build_design(parse_formula(formula), null_study(people, logistic, rng)), rng=rng)
+        tables = analyse(build_model_data(parse_formula(formula), null_study(people, logistic, rng)), rng=rng)
         tests, estimates = tables["tests"], tables["estimates"][1:]
         found.append([tests["significant"], tests["p_chisq"] < ALPHA, estimates["p_wald"] < ALPHA])
     deciding, chisq, interval = (" ".join(f"{rate:.3f}" for rate in own) for own in np.mean(found, axis=0))

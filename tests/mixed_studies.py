@@ -7,12 +7,12 @@ import pandas as pd
 from scipy.special import expit
 
 from latentbold.mixed.analysis import analyse
-from latentbold.mixed.design import build_design
 from latentbold.mixed.formula import parse_formula
+from latentbold.mixed.model_data import build_model_data
 
 
 def design(formula, table, **options):
-    return build_design(parse_formula(formula), table, **options)
+    return build_model_data(parse_formula(formula), table, **options)
 
 
 def fit(formula, table, test="likelihood_ratio", **options):

@@ -10,11 +10,11 @@ from scipy import optimize, stats
 from latentbold.config.study import parse_study
 from latentbold.core.errors import InputError
 from latentbold.core.results import read_result
-from latentbold.mixed.design import build_design
+from latentbold.mixed.fitting.linear import LinearModel
+from latentbold.mixed.fitting.logistic import LogisticModel
 from latentbold.mixed.formula import parse_formula, term_label
-from latentbold.mixed.linear import LinearModel
-from latentbold.mixed.logistic import LogisticModel
 from latentbold.mixed.matrix import model_matrix
+from latentbold.mixed.model_data import build_model_data
 from latentbold.stages.mixed.findings import sections
 
 
@@ -265,18 +265,18 @@ STRUCTURES = st.sampled_from(["(x * a | subject)", "(x | item) + (a | subject)",
 
 @given(st.integers(0, 1000), STRUCTURES)
 def test_linear_deviance_and_gradient_match_the_dense_normal(seed, random):
-    design = build_design(parse_formula(f"y ~ x + a + {random}"), study(seed, people=5))
+    design = build_model_data(parse_formula(f"y ~ x + a + {random}"), study(seed, people=5))
     model, x, y = LinearModel(design.fixed.values, design.outcome, design.blocks), design.fixed.values, design.outcome
 
     def dense(theta):
-        covariance = np.eye(len(y)) + dense_covariance(design, model.layout.covariances(theta))
+        covariance = np.eye(len(y)) + dense_covariance(design, model.structure.covariances(theta))
         precision = np.linalg.inv(covariance)
         residual = y - x @ np.linalg.solve(x.T @ precision @ x, x.T @ precision @ y)
         return -2 * stats.multivariate_normal.logpdf(
             residual, cov=covariance * (residual @ precision @ residual) / len(y)
         )
 
-    theta, direction = np.random.default_rng(seed).normal(size=(2, len(model.layout.identity)))
+    theta, direction = np.random.default_rng(seed).normal(size=(2, len(model.structure.identity)))
     deviance, gradient = model._objective(model._moments(np.arange(3)), False, theta)
     assert deviance == pytest.approx(dense(theta))
     slope = (dense(theta + 1e-5 * direction) - dense(theta - 1e-5 * direction)) / 2e-5
@@ -285,9 +285,9 @@ def test_linear_deviance_and_gradient_match_the_dense_normal(seed, random):
 
 @given(st.integers(0, 1000), STRUCTURES)
 def test_logistic_gradient_matches_differences(seed, random):
-    design = build_design(parse_formula(f"hit ~ x + a + {random}"), study(seed, people=5))
+    design = build_model_data(parse_formula(f"hit ~ x + a + {random}"), study(seed, people=5))
     model = LogisticModel(design.fixed.values, design.outcome, design.blocks, design.trials)
-    point, direction = np.random.default_rng(seed).normal(size=(2, len(model.layout.identity) + 3))
+    point, direction = np.random.default_rng(seed).normal(size=(2, len(model.structure.identity) + 3))
     high, low = (model._objective(model.fixed, point + step * direction)[0] for step in (1e-4, -1e-4))
     assert model._objective(model.fixed, point)[1] @ direction == pytest.approx((high - low) / 2e-4, abs=1e-2)
 
@@ -295,7 +295,7 @@ def test_logistic_gradient_matches_differences(seed, random):
 @pytest.mark.parametrize("seed", range(6))
 def test_no_other_start_beats_an_overfitted_model(seed):
     table = study(seed, people=8).assign(y=lambda t: np.random.default_rng(seed + 99).normal(size=len(t)))
-    design = build_design(parse_formula("y ~ x + (x * a | subject)"), table)
+    design = build_model_data(parse_formula("y ~ x + (x * a | subject)"), table)
     model = LinearModel(design.fixed.values, design.outcome, design.blocks)
     moments, starts = model._moments(np.arange(2)), np.random.default_rng(seed).normal(size=(5, 16))
     others = [optimize.minimize(lambda t: model._objective(moments, False, t), x, jac=True).fun for x in starts]

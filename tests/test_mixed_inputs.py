@@ -15,7 +15,7 @@ from latentbold.core.preparation.settings import Data
 from latentbold.core.results import read_data, write_data
 from latentbold.mixed.formula import parse_formula, term_label
 from latentbold.stages.mixed.config import MixedModel
-from latentbold.stages.mixed.design import design_of
+from latentbold.stages.mixed.model_data import model_data_of
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +131,7 @@ def with_choices(counts):
 def test_a_stray_code_never_makes_a_model_linear(counts, codes):
     model = MixedModel(formula="choice ~ 1 + (1 | subject)", table="game")
     with pytest.raises(InputError) as refusal:
-        design_of(model, with_choices(counts))
+        model_data_of(model, with_choices(counts))
     assert all(f"{value} ({count}" in str(refusal.value) for value, count in counts.items())
     assert f"`missing: {{choice: [{codes}]}}` under `data.tables.game`" in str(refusal.value)
 
@@ -151,10 +151,10 @@ def test_amounts_and_ratings_stay_linear(counts, family):
 
 def test_declared_amounts_stay_linear_however_seldom_chosen():
     model, table = MixedModel(formula="choice ~ 1 + (1 | subject)"), with_choices({0: 300, 2: 90, 4: 10})
-    assert design_of(model, table, options=4).success is None
-    assert design_of(model, table.query("choice < 4"), options=4).success == "2"
+    assert model_data_of(model, table, options=4).success is None
+    assert model_data_of(model, table.query("choice < 4"), options=4).success == "2"
     with pytest.raises(InputError, match="family: gaussian"):
-        design_of(model, table, options=3)
+        model_data_of(model, table, options=3)
 
 
 @pytest.mark.parametrize(

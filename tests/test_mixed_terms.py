@@ -17,15 +17,15 @@ from latentbold.config.study import parse_study
 from latentbold.core.errors import InputError
 from latentbold.core.results import write_result
 from latentbold.mixed.analysis import analyse
-from latentbold.mixed.bootstrap import null_statistics
-from latentbold.mixed.logistic import LogisticModel
+from latentbold.mixed.fitting.bootstrap import null_statistics
+from latentbold.mixed.fitting.logistic import LogisticModel
 from latentbold.mixed.marginal import Effects
 from latentbold.mixed.matrix import model_matrix
 from latentbold.mixed.terms import deciding_test
 from latentbold.stages.mixed.config import MixedModel
-from latentbold.stages.mixed.design import design_of
 from latentbold.stages.mixed.findings import sections
 from latentbold.stages.mixed.methods import mixed_models as methods_text
+from latentbold.stages.mixed.model_data import model_data_of
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_the_paper_keeps_its_numbers(shared):
     model = MixedModel.model_validate(config["mixed_models"]["punishment"])
     raw = pd.read_csv(shared / "data/feng2023/all_data.csv")
     table = raw.assign(subject=raw["subid"], inequity=raw["xd"] - raw["xv"], context=raw["cond"].astype("category"))
-    tests = analyse(design_of(model, table), test=model.test)["tests"]
+    tests = analyse(model_data_of(model, table), test=model.test)["tests"]
     reference = pd.read_csv(shared / "reference/feng2023/mixed_tests.tsv", sep="\t")
     reference = reference[reference["random"] == "(1 + inequity:context | subject)"]
     np.testing.assert_allclose(tests[["chisq", "p"]], reference[["chisq", "p"]], rtol=2e-3)
@@ -195,7 +195,7 @@ def reported(folder, table, **settings):
     config = parse_study({"results": str(folder), "data": {"trials": "unread.csv"}, "mixed_models": {"m": settings}})
     model = config.mixed_models["m"]
     (folder / "mixed/m").mkdir(parents=True)
-    for name, result in analyse(design_of(model, table), test=model.test).items():
+    for name, result in analyse(model_data_of(model, table), test=model.test).items():
         write_result(result, folder / f"mixed/m/{name}.tsv")
     return sections(config)[0], " ".join(methods_text(config))
 

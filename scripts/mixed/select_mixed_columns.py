@@ -5,7 +5,7 @@ from latentbold.core.results import write_data
 from latentbold.core.tables.columns import cut_to, find_column
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
-    texts = job.settings["expressions"]
+    texts = job.get("expressions", list[str])
     table = with_participants(read_linked(job.input.rows), read_linked(job.input.participants))
     used = [find_column(table, name) for text in texts for name in expressions.names(text)]
     write_data(cut_to(table, ["subject", "row", *used]), job.output.table, job.simulated)

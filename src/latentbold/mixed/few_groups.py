@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from latentbold.mixed.design import Design, is_constant_within
 from latentbold.mixed.formula import Formula, Term, Variable, term_label
 from latentbold.mixed.matrix import is_factor
+from latentbold.mixed.model_data import ModelData, is_constant_within
 
 FEW = 20
 
@@ -20,10 +20,10 @@ class SmallGroup:
     omitted: list[str]  # interactions without which Satterthwaite's test of a term between the levels is too liberal
 
 
-def small_groups(design: Design) -> list[SmallGroup]:
+def small_groups(data: ModelData) -> list[SmallGroup]:
     """Few participants; and few levels of another factor, such as items, if a tested term rests on them."""
-    formula, frame, found = design.formula, design.frame, []
-    groupings = {part.group: block.groups for part, block in zip(formula.random, design.blocks, strict=True)}
+    formula, frame, found = data.formula, data.frame, []
+    groupings = {part.group: block.groups for part, block in zip(formula.random, data.blocks, strict=True)}
     for group, labels in groupings.items():
         levels = int(labels.max() + 1)
         if levels >= FEW:
@@ -34,9 +34,9 @@ def small_groups(design: Design) -> list[SmallGroup]:
             if not is_constant_within((values.cat.codes if is_factor(values) else values).to_numpy(), labels):
                 within.add(variable)
         slopes = [set(term) for part in formula.random if part.group == group for term in part.terms]
-        varying = [within & set(term) for term in design.fixed.terms]
+        varying = [within & set(term) for term in data.fixed.terms]
         columns = np.array([not own or any(own <= slope for slope in slopes) for own in varying])
-        is_tested = any(term and rests for term, rests in zip(design.fixed.terms, columns, strict=True))
+        is_tested = any(term and rests for term, rests in zip(data.fixed.terms, columns, strict=True))
         if is_tested or term_label(group) == "subject":
             between = sum(not own for own in varying)
             omitted = _omitted_interactions(formula, group, within)

@@ -9,13 +9,13 @@ import pandas as pd
 from scipy import special
 
 from latentbold.core.errors import InputError
-from latentbold.mixed.bootstrap import bootstrap_p
-from latentbold.mixed.design import Design
 from latentbold.mixed.few_groups import small_groups
+from latentbold.mixed.fitting.bootstrap import bootstrap_p
+from latentbold.mixed.fitting.linear import LinearModel
+from latentbold.mixed.fitting.logistic import LogisticModel
+from latentbold.mixed.fitting.optimum import AGREEMENT, Estimates, Optimum
 from latentbold.mixed.formula import Term, term_label
-from latentbold.mixed.linear import LinearModel
-from latentbold.mixed.logistic import LogisticModel
-from latentbold.mixed.optimum import AGREEMENT, Estimates, Optimum
+from latentbold.mixed.model_data import ModelData
 from latentbold.mixed.options import Test
 
 Model = LinearModel | LogisticModel
@@ -34,19 +34,19 @@ class Fits:
     columns: dict[Term, np.ndarray]  # whether each column is the term's
 
 
-def deciding_test(design: Design, wanted: Test) -> Method:
-    is_linear = design.success is None
+def deciding_test(data: ModelData, wanted: Test) -> Method:
+    is_linear = data.success is None
     if is_linear and wanted == "bootstrap":
         raise InputError("`test: bootstrap` is for logistic models. Remove it: this one gets Satterthwaite's F test.")
     if wanted != "auto":
         return wanted
     if is_linear:
         return "satterthwaite"
-    return "bootstrap" if small_groups(design) else "likelihood_ratio"
+    return "bootstrap" if small_groups(data) else "likelihood_ratio"
 
 
 def fit_with_and_without(model: Model, owners: list[Term], progress: Progress) -> Fits:
-    everything, k = np.arange(len(owners)), len(model.layout.identity)
+    everything, k = np.arange(len(owners)), len(model.structure.identity)
     columns = {term: np.array([owner == term for owner in owners]) for term in owners if term}
     full = model.fit(everything)
     reduced = {term: model.fit(everything[~columns[term]], [full.point[:k]]) for term in progress(list(columns))}

@@ -1,13 +1,22 @@
-"""What can be checked before any job starts."""
+"""Mixed models that would test a choice model's estimates against the levels that it drew them toward."""
 
 import re
 
 from latentbold.core.errors import InputError
 from latentbold.core.tables.columns import fold
 from latentbold.models.spec.settings import Model
+from latentbold.stages.mixed.config import Config
+from latentbold.stages.models.shrinkage import sharing_models
 
 
-def _check_mixed_model(where: str, formula: str, alias: str, name: str, model: Model) -> None:
+def require_independent(study: Config) -> None:
+    """Refuse them before anything is fitted."""
+    for name, model, alias in sharing_models(study):
+        for key, mixed in study.mixed_models.items():
+            _check_formula(f"mixed_models.{key}", mixed.formula, alias, name, model)
+
+
+def _check_formula(where: str, formula: str, alias: str, name: str, model: Model) -> None:
     outcome, _, predictors = formula.partition("~")
     words = {fold(word) for word in re.findall(r"\w+", predictors)}
     factors = [model.groups, *(factor for factors in model.by.values() for factor in factors)]

@@ -1,23 +1,23 @@
-"""The report's sections from `rules/mixed.smk`."""
+"""The report's section on each mixed model."""
 
 import pandas as pd
 
 from latentbold.mixed.outcome import proportion_note
-from latentbold.render.section import Section, result
+from latentbold.render.section import Section
 from latentbold.render.table import Table, degrees, numbers
 from latentbold.render.wording import counted, decimals_for, fixed, joined, p_value, sentences
+from latentbold.stages.mixed import journal, results
 from latentbold.stages.mixed.config import Config
-from latentbold.stages.models import journal
 
 
 def sections(study: Config) -> list[Section]:
-    """Read the stage's results under `study.results`; no section if the stage did not run."""
     return [_section(study, name) for name in study.mixed_models]
 
 
 def _section(study: Config, name: str) -> Section:
-    fits, tests, slopes, random = (result(study, f"mixed/{name}/{x}") for x in ("fit", "tests", "slopes", "random"))
-    fit = fits.iloc[0]
+    fit = results.FIT.read(study.results, name=name).iloc[0]
+    tests = results.TESTS.read(study.results, name=name)
+    slopes = results.SLOPES.read(study.results, name=name)
     logistic = fit["family"] == "binomial"
     scale = f"the log odds of {journal.event(fit)}" if logistic else fit["outcome"]
     section = Section(f"Mixed model: {name}", uses=study.mixed_models[name].expressions())
@@ -29,8 +29,8 @@ def _section(study: Config, name: str) -> Section:
     }
     for term, own in slopes[slopes["term"].isin(interacting)].groupby("term", sort=False):
         places = decimals_for(own["se"])
-        results = [f"{fixed(x.estimate, places)} (SE {fixed(x.se, places)}) in {x.level}" for x in own.itertuples()]
-        section.findings.append(f"The slope of {scale} on {term} is {joined(results)}.")
+        by_level = [f"{fixed(x.estimate, places)} (SE {fixed(x.se, places)}) in {x.level}" for x in own.itertuples()]
+        section.findings.append(f"The slope of {scale} on {term} is {joined(by_level)}.")
 
     if fit["test"] == "likelihood_ratio" and pd.notna(fit["few_groups"]):
         section.cautions.append(
@@ -57,7 +57,7 @@ def _section(study: Config, name: str) -> Section:
             f"Left out of {name} for a missing value: {counted(fit['incomplete'], 'row')}{wholly}."
         )
     section.tables.append(journal.mixed_effects(study, name))
-    section.details.append(_random_table(name, random))
+    section.details.append(_random_table(name, results.RANDOM.read(study.results, name=name)))
     section.figures.append(f"mixed_{name}")
     return section
 

@@ -4,14 +4,10 @@ import math
 
 import pandas as pd
 
-from latentbold.render.section import result
 from latentbold.render.table import Table, degrees, intervals, numbers, p_values
-from latentbold.render.wording import (
-    decimals_for,
-    joined,
-    sentences,
-)
+from latentbold.render.wording import decimals_for, joined, sentences
 from latentbold.stages.mixed.config import Config
+from latentbold.stages.mixed.results import ESTIMATES, FIT, SLOPES, TESTS
 
 
 def coding_note(fit: pd.Series) -> str:
@@ -51,7 +47,7 @@ def _terms(terms: pd.Series) -> list[str]:
 
 
 def mixed_tests(study: Config, name: str) -> Table:
-    rows, fit = result(study, f"mixed/{name}/tests"), result(study, f"mixed/{name}/fit").iloc[0]
+    rows, fit = TESTS.read(study.results, name=name), FIT.read(study.results, name=name).iloc[0]
     model, by_f = study.mixed_models[name], fit["test"] == "satterthwaite"
     columns = {
         "Term": _terms(rows["term"]),
@@ -71,7 +67,7 @@ def mixed_tests(study: Config, name: str) -> Table:
 
 
 def mixed_effects(study: Config, name: str) -> Table:
-    estimates, slopes, fits = (result(study, f"mixed/{name}/{table}") for table in ("estimates", "slopes", "fit"))
+    estimates, slopes, fits = (table.read(study.results, name=name) for table in (ESTIMATES, SLOPES, FIT))
     fit, logistic = fits.iloc[0], fits["family"][0] == "binomial"
     within = [f"Slope of {row.term} in {row.level}" for row in slopes.itertuples()]
     rows = pd.concat([estimates, slopes]) if within else estimates

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from latentbold.render.section import result
 from latentbold.render.wording import counted, joined, sentences
 from latentbold.stages.mixed.config import Config
 from latentbold.stages.mixed.journal import coding_note, deciding_note, event, observations
+from latentbold.stages.mixed.results import FIT, RANDOM, TESTS
+from latentbold.stages.stage import Paragraphs
 
 
 def mixed_models(study: Config) -> Iterator[str]:
-    fits = {name: result(study, f"mixed/{name}/fit").iloc[0] for name in study.mixed_models}
+    fits = {name: FIT.read(study.results, name=name).iloc[0] for name in study.mixed_models}
     families = {fit["family"] for fit in fits.values()}
     methods = {fit["test"] for fit in fits.values()}
     if fits:
@@ -27,7 +28,7 @@ def mixed_models(study: Config) -> Iterator[str]:
         )
     alike: dict[str, list[str]] = {}
     for name, fit in fits.items():
-        model, random = study.mixed_models[name], result(study, f"mixed/{name}/random")
+        model, random = study.mixed_models[name], RANDOM.read(study.results, name=name)
         groups = random[random["group"] != "residual"].drop_duplicates("group")
         sizes = joined(
             f"{row.levels} {'participants' if row.group == 'subject' else f'levels of {row.group}'}"
@@ -43,7 +44,7 @@ def mixed_models(study: Config) -> Iterator[str]:
             fit["singular"] and "Its fit was singular.",
         )
         testing = sentences(
-            len(result(study, f"mixed/{name}/tests"))
+            len(TESTS.read(study.results, name=name))
             and f"The p values come from {deciding_note(fit, model.samples)}.",
             fit["test"] == "bootstrap"
             and pd.notna(fit["few_groups"])
@@ -54,3 +55,7 @@ def mixed_models(study: Config) -> Iterator[str]:
         alike.setdefault(testing, []).append(text)
     for testing, texts in alike.items():
         yield sentences(*texts, testing)
+
+
+def paragraphs(study: Config) -> Paragraphs:
+    return {"Mixed models": mixed_models(study)}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import linalg, sparse
 
-from latentbold.mixed.blocks import RandomBlock, choose_cluster, sizes, slots_within
+from latentbold.mixed.fitting.blocks import RandomBlock, choose_cluster, sizes, slots_within
 
 
 def whitener(values: np.ndarray) -> np.ndarray:
@@ -13,7 +13,7 @@ def whitener(values: np.ndarray) -> np.ndarray:
     return np.linalg.inv(np.linalg.qr(values, mode="r")) * np.sqrt(len(values))
 
 
-class Layout:
+class RandomStructure:
     """Where each row's random effects sit, and how `theta` fills the factors L of their covariances L L'.
 
     Each term's columns are whitened, which leaves the model unchanged and the optimiser indifferent to units. L is a

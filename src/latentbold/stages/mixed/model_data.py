@@ -1,11 +1,11 @@
-"""The design of a configured mixed model, from the study's tables."""
+"""The outcome and matrices of a configured mixed model, from the study's tables."""
 
 import pandas as pd
 
 from latentbold.core import expressions
 from latentbold.core.tables.columns import column, fold
-from latentbold.mixed.design import Design, build_design
 from latentbold.mixed.formula import parse_formula
+from latentbold.mixed.model_data import ModelData, build_model_data
 from latentbold.mixed.options import Family
 from latentbold.mixed.terms import deciding_test
 from latentbold.stages.mixed.config import MixedModel
@@ -21,12 +21,12 @@ def _family(model: MixedModel, table: pd.DataFrame, options: int) -> Family:
     return model.family
 
 
-def design_of(model: MixedModel, table: pd.DataFrame, options: int = 0) -> Design:
+def model_data_of(model: MixedModel, table: pd.DataFrame, options: int = 0) -> ModelData:
     """`options` is the number of `task.options`, against which the trials' choices have been checked."""
     if model.rows:
         table = table[expressions.select(model.rows, table, "rows")]
     section = f"data.tables.{model.table}" if model.table else "data"
     family = _family(model, table, options)
-    design = build_design(parse_formula(model.formula), table, model.coding, model.center, family, section)
-    deciding_test(design, model.test)  # so that a dry run refuses a test that the model cannot have
-    return design
+    data = build_model_data(parse_formula(model.formula), table, model.coding, model.center, family, section)
+    deciding_test(data, model.test)  # so that a dry run refuses a test that the model cannot have
+    return data

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from latentbold.mixed.blocks import RandomBlock
-from latentbold.mixed.laplace import Laplace
-from latentbold.mixed.layout import Layout, whitener
-from latentbold.mixed.optimum import Estimates, Optimum, minimise, sampling_covariance
-from latentbold.mixed.separation import plain_regression
+from latentbold.mixed.fitting.blocks import RandomBlock
+from latentbold.mixed.fitting.laplace import Laplace
+from latentbold.mixed.fitting.optimum import Estimates, Optimum, minimise, sampling_covariance
+from latentbold.mixed.fitting.plain_regression import plain_regression
+from latentbold.mixed.fitting.random_structure import RandomStructure, whitener
 
 
 class LogisticModel:
@@ -24,9 +24,9 @@ class LogisticModel:
         first = np.unique(cell, return_index=True)[1]
         self.trials, self._successes = np.bincount(cell, trials), np.bincount(cell, successes)
         self.fixed = fixed[first]
-        self.layout = Layout([RandomBlock(block.values[first], block.groups[first]) for block in blocks])
-        self.laplace = Laplace(self.layout, self.trials)
-        self._modes = np.zeros((1, self.layout.size))
+        self.structure = RandomStructure([RandomBlock(block.values[first], block.groups[first]) for block in blocks])
+        self.laplace = Laplace(self.structure, self.trials)
+        self._modes = np.zeros((1, self.structure.size))
         # The deviance leaves out the binomial coefficients, which no parameter changes.
         self.log_constant = (gammaln(trials + 1) - gammaln(successes + 1) - gammaln(trials - successes + 1)).sum()
 
@@ -44,12 +44,12 @@ class LogisticModel:
         """Fit with these columns of the fixed effects, starting also from `thetas`."""
         fixed = self.whitened(columns)
         beta, _ = plain_regression(fixed, self._successes, self.trials)
-        starts = [np.concatenate([theta, beta]) for theta in (0.5 * self.layout.identity, *thetas)]
-        return minimise(lambda point: self._objective(fixed, point), starts, self.layout.clusters)
+        starts = [np.concatenate([theta, beta]) for theta in (0.5 * self.structure.identity, *thetas)]
+        return minimise(lambda point: self._objective(fixed, point), starts, self.structure.clusters)
 
     def estimates(self, full: Optimum) -> Estimates:
         """Maximum-likelihood estimates, with standard errors from the Hessian in all parameters."""
-        back, k = whitener(self.fixed), len(self.layout.identity)
+        back, k = whitener(self.fixed), len(self.structure.identity)
         fixed = self.fixed @ back
         covariance = sampling_covariance(lambda point: self._objective(fixed, point), full.point)[k:, k:]
         return Estimates(

@@ -9,9 +9,9 @@ from functools import partial
 
 import numpy as np
 
-from latentbold.mixed.blocks import RandomBlock
-from latentbold.mixed.layout import Layout
-from latentbold.mixed.optimum import Estimates, Optimum, jacobian, minimise, sampling_covariance
+from latentbold.mixed.fitting.blocks import RandomBlock
+from latentbold.mixed.fitting.optimum import Estimates, Optimum, jacobian, minimise, sampling_covariance
+from latentbold.mixed.fitting.random_structure import RandomStructure
 
 
 @dataclass(frozen=True)
@@ -28,26 +28,26 @@ class LinearModel:
     log_constant = 0.0  # The deviance is minus twice the whole log-likelihood.
 
     def __init__(self, fixed: np.ndarray, outcome: np.ndarray, blocks: Sequence[RandomBlock]) -> None:
-        self.layout = layout = Layout(blocks)
+        self.structure = structure = RandomStructure(blocks)
         self.n = len(outcome)
         basis, self._triangle = np.linalg.qr(np.column_stack([fixed, outcome]))
-        self._random = layout.cross_products()
-        self._mixed = layout.matrix(layout.values).T @ basis
+        self._random = structure.cross_products()
+        self._mixed = structure.matrix(structure.values).T @ basis
 
     def _moments(self, columns: np.ndarray) -> _Moments:
-        layout = self.layout
+        structure = self.structure
         rotation, triangle = np.linalg.qr(self._triangle[:, [*columns, -1]])
-        local, shared = layout.split(np.hstack([self._random, self._mixed @ rotation]))
-        ww = np.eye(layout.shared + len(triangle))
-        ww[: layout.shared] = shared[:, layout.local :]
-        ww[:, : layout.shared] = shared[:, layout.local :].T
-        return _Moments(local[..., : layout.local].copy(), local[..., layout.local :].copy(), ww, triangle)
+        local, shared = structure.split(np.hstack([self._random, self._mixed @ rotation]))
+        ww = np.eye(structure.shared + len(triangle))
+        ww[: structure.shared] = shared[:, structure.local :]
+        ww[:, : structure.shared] = shared[:, structure.local :].T
+        return _Moments(local[..., : structure.local].copy(), local[..., structure.local :].copy(), ww, triangle)
 
     def _evaluate(self, moments: _Moments, reml: bool, theta: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The deviance, its gradient, and the Cholesky factor of [X, y]' V^-1 [X, y]."""
-        q, r = self.layout.local, self.layout.shared
+        q, r = self.structure.local, self.structure.shared
         width = len(moments.ww)
-        factor = self.layout.expand(theta)
+        factor = self.structure.expand(theta)
         local = factor[:q, :q]
 
         # Eliminate each cluster's effects.
@@ -79,7 +79,7 @@ class LinearModel:
         gradient = np.zeros_like(factor)
         gradient[:q, :q] = (solved[..., :q].mT - (pulled @ scaling.T).reshape(modes.shape) @ modes.mT).sum(axis=0)
         gradient[q:, q:] = half[:r] @ by_system[:, :r]
-        return float(deviance), 2 * self.layout.contract(gradient), root[r:, r:]
+        return float(deviance), 2 * self.structure.contract(gradient), root[r:, r:]
 
     def _objective(self, moments: _Moments, reml: bool, theta: np.ndarray) -> tuple[float, np.ndarray]:
         try:
@@ -90,7 +90,7 @@ class LinearModel:
     def fit(self, columns: np.ndarray, thetas: Sequence[np.ndarray] = (), reml: bool = False) -> Optimum:
         """Fit with these columns of the fixed effects, starting also from `thetas`."""
         objective = partial(self._objective, self._moments(columns), reml)
-        return minimise(objective, [0.5 * self.layout.identity, *thetas], self.layout.clusters)
+        return minimise(objective, [0.5 * self.structure.identity, *thetas], self.structure.clusters)
 
     def estimates(self, full: Optimum) -> Estimates:
         """REML estimates, with Satterthwaite's degrees of freedom."""

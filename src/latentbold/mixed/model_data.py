@@ -1,4 +1,4 @@
-"""Turn a formula and a table into a design that the data can estimate."""
+"""Turn a formula and a table into the outcome and the matrices of a model that can be estimated."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ import pandas as pd
 from latentbold.core import expressions
 from latentbold.core.errors import InputError, listing
 from latentbold.core.tables.columns import bad_cell, factor, find_column, lookup, numbers
-from latentbold.mixed.blocks import RandomBlock, choose_cluster
+from latentbold.mixed.fitting.blocks import RandomBlock, choose_cluster
 from latentbold.mixed.formula import LABELLING, Formula, RandomTerm, Variable, term_label
 from latentbold.mixed.matrix import Matrix, is_factor, model_matrix
 from latentbold.mixed.options import Coding, Family
@@ -19,7 +19,9 @@ MAX_RANDOM = 12
 
 
 @dataclass(frozen=True)
-class Design:
+class ModelData:
+    """What a formula makes of a table: the outcome, and the columns of the fixed and random terms."""
+
     formula: Formula
     coding: Coding
     frame: pd.DataFrame  # the complete rows; a float or categorical column per variable
@@ -136,14 +138,14 @@ def _averaged(formula: Formula, frame: pd.DataFrame, coding: Coding | None, cent
     return [name for name in formula.interacting if (over_factors if is_factor(frame[name]) else over_numbers)]
 
 
-def build_design(
+def build_model_data(
     formula: Formula,
     table: pd.DataFrame,
     coding: Coding | None = None,
     center: bool | None = None,
     family: Family = "auto",
     section: str = "data",
-) -> Design:
+) -> ModelData:
     """Code the complete rows of the table. Raises InputError for a model that these data cannot estimate.
 
     `section` is the part of the config that reads the table, for the messages.
@@ -173,7 +175,7 @@ def build_design(
     blocks = [_block(part, matrix, frame, outcome) for part, matrix in zip(formula.random, random, strict=True)]
     choose_cluster(blocks)
     kept = set(table["subject"][complete].unique())
-    return Design(
+    return ModelData(
         formula=formula,
         coding=contrasts,
         frame=frame,

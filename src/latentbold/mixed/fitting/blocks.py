@@ -48,7 +48,7 @@ def sizes(blocks: Sequence[RandomBlock], cluster: np.ndarray) -> tuple[int, int,
 
 
 def choose_cluster(blocks: Sequence[RandomBlock]) -> np.ndarray:
-    """The grouping factor that makes the cheapest layout. Refuses a model that is too large in all of them."""
+    """The grouping factor that makes the cheapest arrangement. Refuses a model that is too large in all of them."""
     costs = []
     for block in blocks:
         clusters, local, shared = sizes(blocks, block.groups)

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from latentbold.mixed.layout import Layout
+from latentbold.mixed.fitting.random_structure import RandomStructure
 
 MAX_STEPS = 100
 MAX_LOG_ODDS = 300
@@ -19,12 +19,12 @@ MAX_LOG_ODDS = 300
 class _Factor:
     """L for each set. It is block diagonal, so it is applied term by term, on an array's last axis."""
 
-    def __init__(self, layout: Layout, thetas: np.ndarray) -> None:
-        self.layout, self._terms = layout, layout.term_factors(thetas)
+    def __init__(self, structure: RandomStructure, thetas: np.ndarray) -> None:
+        self.structure, self._terms = structure, structure.term_factors(thetas)
 
     def _times(self, array: np.ndarray, local: bool, transposed: bool) -> np.ndarray:
         result = np.empty(array.shape)
-        for (is_local, span), term in zip(self.layout.spans, self._terms, strict=True):
+        for (is_local, span), term in zip(self.structure.spans, self._terms, strict=True):
             if is_local == local:
                 own = array[..., span]
                 copies = own.reshape(len(term), -1, term.shape[-1])
@@ -45,13 +45,13 @@ class _Factor:
 
     def apply(self, vectors: np.ndarray, transposed: bool = False) -> np.ndarray:
         """L, or L', times vectors over all effects."""
-        local, shared = _split(self.layout, vectors)
+        local, shared = _split(self.structure, vectors)
         return _join(self._times(local, True, not transposed), self._times(shared, False, not transposed))
 
     def contract(self, left: np.ndarray, right: np.ndarray, local: bool) -> np.ndarray:
         """The gradient in theta, if that in the local or the shared part of L is left' right."""
         gradients = []
-        for (is_local, span), term in zip(self.layout.spans, self._terms, strict=True):
+        for (is_local, span), term in zip(self.structure.spans, self._terms, strict=True):
             gradient = np.zeros_like(term)
             if is_local == local:
                 first, second = (array[..., span].reshape(len(term), -1, term.shape[-1]) for array in (left, right))
@@ -60,14 +60,17 @@ class _Factor:
         return np.hstack(gradients)
 
     def contract_vectors(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        (left_local, left_shared), (right_local, right_shared) = _split(self.layout, left), _split(self.layout, right)
+        (left_local, left_shared), (right_local, right_shared) = (
+            _split(self.structure, left),
+            _split(self.structure, right),
+        )
         return self.contract(left_local, right_local, True) + self.contract(left_shared, right_shared, False)
 
 
-def _split(layout: Layout, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _split(structure: RandomStructure, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Vectors over all effects, as (sets x clusters x local) and (sets x shared)."""
-    end = layout.clusters * layout.local
-    return vectors[:, :end].reshape(len(vectors), layout.clusters, layout.local), vectors[:, end:]
+    end = structure.clusters * structure.local
+    return vectors[:, :end].reshape(len(vectors), structure.clusters, structure.local), vectors[:, end:]
 
 
 def _join(local: np.ndarray, shared: np.ndarray) -> np.ndarray:
@@ -85,9 +88,9 @@ class _Curvature:
 
     def __init__(self, factor: _Factor, products: np.ndarray) -> None:
         """`products` is Z' W Z, as sets x all effects x compact effects."""
-        self._factor, layout = factor, factor.layout
-        q, end = layout.local, layout.clusters * layout.local
-        by_cluster = products[:, :end].reshape(len(products), layout.clusters, q, -1)
+        self._factor, structure = factor, factor.structure
+        q, end = structure.local, structure.clusters * structure.local
+        by_cluster = products[:, :end].reshape(len(products), structure.clusters, q, -1)
         self._between = by_cluster[..., q:]
         # The halves L' Z' W Z are kept for the gradient.
         self._half_local = factor.left(by_cluster[..., :q], True)
@@ -98,14 +101,14 @@ class _Curvature:
         between = factor.right(self._half_between, False)
         self._local_inverse = np.linalg.inv(self._blocks)
         self._coupling = _stacked(self._local_inverse @ between)
-        self._schur = factor.right(self._half_shared, False) + np.eye(layout.shared)
+        self._schur = factor.right(self._half_shared, False) + np.eye(structure.shared)
         self._schur -= _stacked(between).mT @ self._coupling
 
     def log_determinant(self) -> np.ndarray:
         return np.linalg.slogdet(self._blocks)[1].sum(axis=1) + np.linalg.slogdet(self._schur)[1]
 
     def solve(self, vectors: np.ndarray) -> np.ndarray:
-        local, shared = _split(self._factor.layout, vectors)
+        local, shared = _split(self._factor.structure, vectors)
         remainder = shared[..., None] - self._coupling.mT @ local.reshape(len(local), -1, 1)
         solved_shared = np.linalg.solve(self._schur, remainder)
         solved_local = np.einsum("scij,scj->sci", self._local_inverse, local)
@@ -126,32 +129,32 @@ class _Curvature:
 
         # The block between local and shared effects is stored once, and occurs twice.
         upper = np.concatenate([factor.around(local, True, True), 2 * factor.around(between, True, False)], axis=-1)
-        unused = np.zeros((*shared.shape[:2], factor.layout.local))
+        unused = np.zeros((*shared.shape[:2], factor.structure.local))
         lower = np.concatenate([unused, factor.around(shared, False, False)], axis=-1)
         return np.concatenate([_stacked(upper), lower], axis=1), 2 * by_theta
 
 
-def _pair_products(layout: Layout) -> sparse.csr_array:
+def _pair_products(structure: RandomStructure) -> sparse.csr_array:
     """Each row's share in Z' W Z per unit of weight, as rows x (all effects x compact effects)."""
-    compact, columns = layout.local + layout.shared, range(layout.values.shape[1])
-    pairs = [(a, b) for a, b in product(columns, columns) if layout.is_local[a] or not layout.is_local[b]]
+    compact, columns = structure.local + structure.shared, range(structure.values.shape[1])
+    pairs = [(a, b) for a, b in product(columns, columns) if structure.is_local[a] or not structure.is_local[b]]
     first, second = np.transpose(pairs)
-    products = layout.values[:, first] * layout.values[:, second]
-    cells = layout.index[:, first] * compact + layout.position[:, second]
+    products = structure.values[:, first] * structure.values[:, second]
+    cells = structure.index[:, first] * compact + structure.position[:, second]
     starts = np.arange(0, products.size + 1, len(pairs))
-    return sparse.csr_array((products.ravel(), cells.ravel(), starts), shape=(len(products), layout.size * compact))
+    return sparse.csr_array((products.ravel(), cells.ravel(), starts), shape=(len(products), structure.size * compact))
 
 
 class Laplace:
-    def __init__(self, layout: Layout, trials: np.ndarray) -> None:
-        self.layout, self._trials = layout, trials
-        self._random, self._pairs = layout.matrix(layout.values), _pair_products(layout)
+    def __init__(self, structure: RandomStructure, trials: np.ndarray) -> None:
+        self.structure, self._trials = structure, trials
+        self._random, self._pairs = structure.matrix(structure.values), _pair_products(structure)
         self._to_effects, self._to_products = self._random.T, self._pairs.T
 
     def log_odds(self, fixed: np.ndarray, points: np.ndarray, modes: np.ndarray) -> np.ndarray:
         """Rows x sets. A point holds theta and then the coefficients."""
-        thetas, betas = np.hsplit(points, [len(self.layout.identity)])
-        return fixed @ betas.T + self._random @ _Factor(self.layout, thetas).apply(modes).T
+        thetas, betas = np.hsplit(points, [len(self.structure.identity)])
+        return fixed @ betas.T + self._random @ _Factor(self.structure, thetas).apply(modes).T
 
     def _misfit(self, eta: np.ndarray, successes: np.ndarray, modes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each set's penalised deviance, and each row's probability of failure."""
@@ -167,8 +170,8 @@ class Laplace:
 
         The deviance is NaN where the modes do not settle.
         """
-        layout, sets, trials = self.layout, len(points), self._trials[:, None]
-        factor = _Factor(layout, points[:, : len(layout.identity)])
+        structure, sets, trials = self.structure, len(points), self._trials[:, None]
+        factor = _Factor(structure, points[:, : len(structure.identity)])
         failures = trials - successes
         eta = self.log_odds(fixed, points, modes)
         misfit, miss = self._misfit(eta, successes, modes)
@@ -176,7 +179,7 @@ class Laplace:
             expected_failures = trials * miss
             weights = expected_failures * (1 - miss)
             score = (self._to_effects @ (residual := expected_failures - failures)).T
-            curvature = _Curvature(factor, (self._to_products @ weights).T.reshape(sets, layout.size, -1))
+            curvature = _Curvature(factor, (self._to_products @ weights).T.reshape(sets, structure.size, -1))
             step = curvature.solve(factor.apply(score, transposed=True) - modes)
             unsettled = np.abs(step).max(axis=1) > tolerance
             if not unsettled.any():

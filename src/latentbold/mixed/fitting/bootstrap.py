@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 from scipy.special import expit
 
-from latentbold.mixed.laplace import Laplace
-from latentbold.mixed.layout import Layout
-from latentbold.mixed.logistic import LogisticModel
-from latentbold.mixed.optimum import Optimum
+from latentbold.mixed.fitting.laplace import Laplace
+from latentbold.mixed.fitting.logistic import LogisticModel
+from latentbold.mixed.fitting.optimum import Optimum
+from latentbold.mixed.fitting.random_structure import RandomStructure
 
 BATCH_ENTRIES, MAX_BATCH = 100_000, 125
 MAX_ITERATIONS = 300
@@ -44,42 +44,44 @@ def null_statistics(
     model: LogisticModel, tested: np.ndarray, null: Optimum, rng: np.random.Generator
 ) -> Iterator[float]:
     """The likelihood-ratio statistics of new participants and outcomes, drawn from the null fit."""
-    layout, laplace, k = model.layout, model.laplace, len(model.layout.identity)
+    structure, laplace, k = model.structure, model.laplace, len(model.structure.identity)
     # With the tested columns last, the whitened columns begin with those of the null fit.
     full_columns = model.whitened(np.argsort(tested, kind="stable"))
     null_columns = full_columns[:, : np.count_nonzero(~tested)]
-    entries = max(len(model.trials), layout.size * (layout.local + layout.shared))
+    entries = max(len(model.trials), structure.size * (structure.local + structure.shared))
     sets = int(np.clip(BATCH_ENTRIES // entries, 1, MAX_BATCH))
     truth = np.tile(null.point, (sets, 1))
-    truth[:, :k] = _widened(layout, truth[:, :k], 0)
+    truth[:, :k] = _widened(structure, truth[:, :k], 0)
     guess = None
     while True:
-        modes = rng.standard_normal((sets, layout.size))
+        modes = rng.standard_normal((sets, structure.size))
         chances = expit(laplace.log_odds(null_columns, truth, modes))
         successes = rng.binomial(model.trials.astype(int)[:, None], chances).astype(float)
         if guess is None:
-            guess = _inverse_hessian(laplace, full_columns, successes, _start(layout, truth, tested.sum()), modes)
+            guess = _inverse_hessian(laplace, full_columns, successes, _start(structure, truth, tested.sum()), modes)
         size = truth.shape[1]
         null_guess = np.linalg.inv(np.linalg.inv(guess)[:size, :size])
-        without, points, modes = _descend(laplace, null_columns, successes, _start(layout, truth), modes, null_guess)
-        with_term, _, _ = _descend(laplace, full_columns, successes, _start(layout, points, tested.sum()), modes, guess)
+        without, points, modes = _descend(laplace, null_columns, successes, _start(structure, truth), modes, null_guess)
+        with_term, _, _ = _descend(
+            laplace, full_columns, successes, _start(structure, points, tested.sum()), modes, guess
+        )
         yield from np.maximum(without - with_term, 0)
 
 
-def _widened(layout: Layout, thetas: np.ndarray, sd: float) -> np.ndarray:
+def _widened(structure: RandomStructure, thetas: np.ndarray, sd: float) -> np.ndarray:
     """The symmetric factors of the same covariances, with sd squared added to each variance."""
     roots = []
-    for factor in layout.term_factors(thetas):
+    for factor in structure.term_factors(thetas):
         axes, spread, _ = np.linalg.svd(factor)
         root = (axes * np.hypot(spread, sd)[:, None]) @ axes.mT
         roots.append(root.reshape(len(thetas), -1))
     return np.hstack(roots)
 
 
-def _start(layout: Layout, points: np.ndarray, added_columns: int = 0) -> np.ndarray:
+def _start(structure: RandomStructure, points: np.ndarray, added_columns: int = 0) -> np.ndarray:
     """Points near these but off the boundary, where the gradient is zero whether or not the optimum lies there."""
-    thetas, betas = np.hsplit(points, [len(layout.identity)])
-    return np.hstack([_widened(layout, thetas, START_SD), betas, np.zeros((len(points), added_columns))])
+    thetas, betas = np.hsplit(points, [len(structure.identity)])
+    return np.hstack([_widened(structure, thetas, START_SD), betas, np.zeros((len(points), added_columns))])
 
 
 def _inverse_hessian(
