@@ -5,6 +5,7 @@ from latentbold.stages.models.job_inputs import load_fit
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     program, problem, draws = load_fit(job)
-    why_not = obstacle(problem, job.settings["follows_choice"])
-    for name, table in validate(program, problem, draws, job.settings["replicates"], job.rng(), why_not).items():
+    why_not = obstacle(problem, job.get("follows_choice", dict[str, bool]))
+    replicates = job.get("replicates", int)
+    for name, table in validate(program, problem, draws, replicates, job.rng(), why_not).items():
         job.write(table, job.output[name])

@@ -1,12 +1,13 @@
-"""The report's sections on predictive checks, recovery, and what parameters mean."""
+"""The report's sections on predictive checks and parameter recovery."""
 
 import pandas as pd
 
-from latentbold.render.section import Section, result
+from latentbold.core.links import models_named
+from latentbold.render.section import Section
 from latentbold.render.table import Numbers, Table, numbers, proportions, yes_no
 from latentbold.render.wording import correlation, counted, decimals_for, fixed, joined, quantity, rounded
-from latentbold.stages.accuracy.findings import _accuracy
 from latentbold.stages.checks.config import Config
+from latentbold.stages.checks.results import DIFFERENCES, PARAMETERS, POOLING, SUMMARY
 
 WEAK_R = 0.7
 DEFAULT_SIMULATIONS = 50
@@ -17,26 +18,37 @@ LEVELS = {"subject": "by participant", "trial": "by trial", "overall": "overall"
 
 def sections(study: Config) -> list[Section]:
     """A section for each check that ran."""
-    stages = {_validation: study.models, _recovery: study.recovery, _accuracy: study.accuracy}
+    stages = {_validation: study.models, _recovery: study.recovery}
     return [stage(study) for stage, ran in stages.items() if ran]
 
 
 def failed_checks(study: Config) -> tuple[str, list[str]]:
     """The winner, and the predictive checks that it fails."""
-    summary = result(study, "validation/summary")
+    summary = SUMMARY.read(study.results)
     failed = summary[~summary["passed"]]
     names = [f"{SCHEMES[row.scheme].lower()} {LEVELS[row.level]}" for row in failed.itertuples()]
     return summary["model"].iloc[0], names
 
 
+def flag_doubtful_winner(study: Config, sections: list[Section]) -> None:
+    """Where the winner fails a predictive check, say so in every section that uses it."""
+    if not study.models:
+        return
+    winner, failed = failed_checks(study)
+    for section in sections:
+        if failed and {"winner", winner} & set(models_named(section.uses, study.models)):
+            flag = f"These results rest on {winner}, which fails a predictive check."
+            (section.findings or section.notes).append(flag)
+
+
 def not_replayed(study: Config) -> str | None:
     """Why the winner cannot be run on its own responses, if it cannot."""
-    why = result(study, "validation/summary")["not_replayed"].iloc[0]
+    why = SUMMARY.read(study.results)["not_replayed"].iloc[0]
     return why if pd.notna(why) else None
 
 
 def _validation(study: Config) -> Section:
-    summary = result(study, "validation/summary")
+    summary = SUMMARY.read(study.results)
     section = Section("Predictive checks", tables=[_validation_table(summary)])
     for scheme, rows in summary.groupby("scheme", sort=False):
         subject, trial, overall = (rows[rows["level"] == level].iloc[0] for level in LEVELS)
@@ -98,7 +110,7 @@ def recovery_columns(rows: pd.DataFrame) -> dict[str, list[str]]:
 
 def _recovery(study: Config) -> Section:
     assert study.recovery is not None
-    parts = [result(study, f"recovery/{name}") for name in ("parameters", "differences")]
+    parts = [PARAMETERS.read(study.results), DIFFERENCES.read(study.results)]
     table = pd.concat([part for part in parts if len(part)])
     columns, first = recovery_columns(table), table.iloc[0]
     found = dict(zip(columns["Quantity"], table["mean_r"], strict=True))
@@ -119,7 +131,7 @@ def _recovery(study: Config) -> Section:
         section.notes.append(f"These are fewer simulations than the default of {DEFAULT_SIMULATIONS}.")
     section.figures.append("recovery")
     if study.recovery.pooling:
-        pooling = result(study, "recovery/pooling")
+        pooling = POOLING.read(study.results)
         saved = pooling[pooling["kind"] == "estimate"].groupby("pooling")["error_saved"].mean()
         section.findings.append(
             f"On simulated data the hierarchy saves {saved['individual']:.0%} of the error of individual fits and "
