@@ -101,7 +101,7 @@ def test_shipped_configs_pass_their_dry_run(tmp_path, workflow, request, name):
     assert "fit_model" in workflow(tmp_path, yaml.safe_load(text), "--dry-run")
 
 
-BELIEF = yaml.safe_load("""
+LEARNING = yaml.safe_load("""
 simulate: {design: learning, participants: 6, trials: 30, groups: [young, older]}
 task: {options: [1, 2], reset: [run], schedule: {probabilities: [0.75, 0.25]}}
 models:
@@ -124,7 +124,7 @@ planning:
 
 
 def test_a_learning_study_runs_every_check(tmp_path, workflow):
-    assert "18 in all" in workflow(tmp_path, BELIEF)
+    assert "18 in all" in workflow(tmp_path, LEARNING)
     assert table(tmp_path, "comparison/kfold")["model"].tolist() == ["learner", "amnesic"]
     assert set(table(tmp_path, "validation/summary")["scheme"]) == {"one_step", "replay"}
     assert table(tmp_path, "recovery/confusion")["wins"].sum() == 2

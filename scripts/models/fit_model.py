@@ -1,19 +1,5 @@
-import sys
-
 from latentbold.core.jobs import Job
-from latentbold.models.sampling.draws import write_draws
-from latentbold.models.sampling.estimates import fit_tables
-from latentbold.models.sampling.fit import fit
-from latentbold.models.spec.settings import Sampler
-from latentbold.stages.models.job_inputs import load_problem
+from latentbold.stages.models.fitting import fit_and_write
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
-    program, problem = load_problem(job)
-    sampler, bars = job.get("sampler", Sampler), job.threads > 1 and sys.stderr.isatty()
-    found = fit(program, problem, sampler, job.rng(), threads=job.threads, say=job.say, progress=bars)
-    trouble = found.diagnostics["problem"] or ""
-    job.say(f"did not converge: {trouble}" if trouble else "converged")
-    attrs = {"model": problem.candidate.name, "problem": trouble, "simulated": int(job.simulated)}
-    write_draws(found.draws, job.output.posterior, attrs | {"settings": problem.candidate.model_dump_json()})
-    for name, table in fit_tables(problem, found.draws, found.diagnostics).items():
-        job.write(table, job.output[name])
+    fit_and_write(job)

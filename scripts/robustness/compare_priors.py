@@ -5,10 +5,11 @@ from latentbold.core.results import read_result
 from latentbold.models.checks.replay import obstacle
 from latentbold.models.checks.sensitivity import movements, prior_predictions
 from latentbold.models.spec.problem import bind
+from latentbold.models.spec.settings import Preset
 from latentbold.stages.models.job_inputs import load_problem
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
-    presets = job.settings["presets"]
+    presets = job.get("presets", list[Preset])
     subjects, groups = (
         dict(zip(presets, map(read_result, job.input[name]), strict=True)) for name in ("subjects", "group")
     )
@@ -16,6 +17,6 @@ with Job(snakemake) as job:  # type: ignore[name-defined]
     job.write(pd.concat(groups, names=["priors", None]).reset_index(level=0), job.output.group)
     program, problem = load_problem(job)
     problems = (bind(problem.candidate.model_copy(update={"priors": x}), problem.table) for x in presets)
-    simulable = not obstacle(problem, job.settings["follows_choice"])
+    simulable = not obstacle(problem, job.get("follows_choice", dict[str, bool]))
     predictions = pd.concat(prior_predictions(program, own, job.rng(), responses=simulable) for own in problems)
     job.write(predictions.drop_duplicates(["quantity", "priors", "low"]), job.output.prior_predictions)

@@ -10,7 +10,7 @@ from latentbold.stages.models.job_inputs import load_problems
 with Job(snakemake) as job:  # type: ignore[name-defined]
     models, source = load_problems(job), job.wildcards.model
     draws = read_draws(job.input.posterior, models[source][1].layout)
-    sampler = refit_sampler(job.get("sampler", Sampler), job.settings["draws"])
+    sampler = refit_sampler(job.get("sampler", Sampler), job.get("draws", int))
     tables = (
         contest(models, source, draws, sampler, job.rng("contest", source, n)).assign(simulation=n) for n in job.batch()
     )

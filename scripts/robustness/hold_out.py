@@ -9,7 +9,7 @@ from latentbold.stages.models.job_inputs import load_fit
 with Job(snakemake) as job:  # type: ignore[name-defined]
     program, problem, draws = load_fit(job, converged=False)
     # Every model gets the same folds.
-    folds = fold_of(len(problem.layout.subjects), job.settings["folds"], job.rng("folds"))
+    folds = fold_of(len(problem.layout.subjects), job.get("folds", int), job.rng("folds"))
     held = np.flatnonzero(folds + 1 == int(job.wildcards.fold))
     scores = held_out(program, problem, draws, held, job.get("sampler", Sampler), job.rng(), job.threads)
     # The full fit places the points of the integration, so a fold rests on it as well as on the refit.

@@ -1,4 +1,4 @@
-"""A model as a job receives it from `model_inputs()` and `model_settings()` in the rules."""
+"""A model as a job receives it from `ModelsPlan.inputs` and its rule's settings."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The sections that ask how far the models' results can be believed."""
+"""The sections `sensitivity`, `model_recovery` and `cross_validation`."""
 
 from typing import Self
 
@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from latentbold.core.settings import Settings, Texts
 from latentbold.models.spec.settings import Preset
-from latentbold.stages.models import config as models
+from latentbold.stages.checks import config as checks
 
 
 class Sensitivity(Settings):
@@ -29,7 +29,7 @@ class CrossValidation(Settings):
     folds: int = Field(10, ge=2, le=1000, description="Parts into which the participants are split.")
 
 
-class Config(models.Config):
+class Config(checks.Config):
     model_recovery: ModelRecovery | None = Field(None, description="Whether the ranking finds the true model.")
     sensitivity: Sensitivity | None = Field(None, description="What other priors would change.")
     cross_validation: CrossValidation | None = Field(None, description="Exact K-fold ranking over participants.")

@@ -1,4 +1,4 @@
-"""Model recovery, the priors' influence, and planning."""
+"""Model recovery, and the priors' influence."""
 
 import pandas as pd
 

@@ -1,12 +1,13 @@
-"""The report's sections on model recovery, priors, cross-validation, uncertainty and planning."""
+"""The report's sections on model recovery, other priors and cross-validation."""
 
-from latentbold.render.section import Section, result
+from latentbold.render.section import Section
 from latentbold.render.table import Table, numbers, proportions, yes_no
 from latentbold.render.wording import correlation, joined, quantity
 from latentbold.stages.checks.findings import not_replayed
-from latentbold.stages.models.results import winner_in
-from latentbold.stages.planning.findings import _planning
+from latentbold.stages.checks.results import SUMMARY
+from latentbold.stages.models.results import RANKING, winner_in
 from latentbold.stages.robustness.config import Config
+from latentbold.stages.robustness.results import CONFUSION, GROUP_BY_PRIORS, KFOLD, MOVEMENTS
 
 CONFUSED = 0.8
 STABLE_R = 0.95
@@ -20,14 +21,13 @@ def sections(study: Config) -> list[Section]:
         _confusion: study.model_recovery,
         _sensitivity: study.sensitivity,
         _folds: study.cross_validation,
-        _planning: study.planning,
     }
     return [stage(study) for stage, ran in stages.items() if ran]
 
 
 def _confusion(study: Config) -> Section:
     assert study.model_recovery
-    table = result(study, "recovery/confusion")
+    table = CONFUSION.read(study.results)
     right = table[table["simulated"] == table["fitted"]]
     wins = {f"{name} won": numbers(own["wins"]) for name, own in table.groupby("fitted", sort=False)}
     columns = {"Data made by": table["simulated"].unique()} | wins
@@ -46,7 +46,7 @@ def _confusion(study: Config) -> Section:
 
 
 def _sensitivity(study: Config) -> Section:
-    moved, group = (result(study, f"sensitivity/{name}") for name in ("parameters", "group"))
+    moved, group = MOVEMENTS.read(study.results), GROUP_BY_PRIORS.read(study.results)
     section = Section("Sensitivity to the priors", uses=["winner.parameters"])
     winner = winner_in(study.results)
     if study.models[winner].pooling != "hierarchical":
@@ -57,7 +57,7 @@ def _sensitivity(study: Config) -> Section:
         return section
     if not_replayed(study):
         section.notes.append(f"The priors' predictions of responses are left out, since {winner} cannot be simulated.")
-    elif set(result(study, "validation/summary")["scheme"]) == {"one_step"}:
+    elif set(SUMMARY.read(study.results)["scheme"]) == {"one_step"}:
         section.notes.append("The priors' predictions of responses follow each participant's real history.")
     for preset, rows in moved.groupby("priors", sort=False):
         if not rows["converged"].all():
@@ -92,7 +92,7 @@ def _sensitivity(study: Config) -> Section:
 
 
 def _folds(study: Config) -> Section:
-    table, section = result(study, "comparison/kfold"), Section("Cross-validation over participants")
+    table, section = KFOLD.read(study.results), Section("Cross-validation over participants")
     columns = {
         "Model": table["model"],
         "−2 elpd": numbers(table["kfoldic"], 1),
@@ -109,7 +109,7 @@ def _folds(study: Config) -> Section:
     section.findings.append(
         f"{table['model'][0]} predicts new participants best{', ahead of ' * bool(behind)}{joined(behind, 50)}."
     )
-    if (by_trial := result(study, "comparison/ranking")["model"][0]) != table["model"][0]:
+    if (by_trial := RANKING.read(study.results)["model"][0]) != table["model"][0]:
         section.cautions.append(f"{by_trial} predicts left-out trials best, but {table['model'][0]} new participants.")
     if len(unsure := table["model"][~table["converged"] | (table["min_integration_ess"] < ENOUGH_ESS)]):
         section.cautions.append(
