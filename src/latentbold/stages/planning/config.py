@@ -5,7 +5,7 @@ from itertools import product
 from pydantic import Field
 
 from latentbold.simulate.settings import Participants, RunLength, Runs, Scenario, Simulation
-from latentbold.stages.models import config as models
+from latentbold.stages.robustness import config as robustness
 
 
 class Planning(Scenario):
@@ -29,5 +29,5 @@ class Planning(Scenario):
         return Simulation(participants=participants, runs=runs, trials=trials, **scenario)
 
 
-class Config(models.Config):
+class Config(robustness.Config):
     planning: Planning | None = Field(None, description="Recovery and power of a study that has no data yet.")

@@ -1,17 +1,20 @@
 """The report's section on a planned study."""
 
-from latentbold.render.section import Section, result
+from latentbold.render.section import Section
 from latentbold.render.table import Table, intervals, numbers, proportions
 from latentbold.render.wording import counted, decimals_for, quantity, rounded
 from latentbold.stages.checks.findings import RECOVERY_NOTE, recovery_columns
 from latentbold.stages.planning.config import Config
+from latentbold.stages.planning.results import POWER, RECOVERY
 from latentbold.stages.robustness.findings import QUANTITY
 
 ENOUGH_POWER = 0.8
 
 
-def _planning(study: Config) -> Section:
-    power, recovery = (result(study, f"planning/{name}") for name in ("power", "recovery"))
+def sections(study: Config) -> list[Section]:
+    if not study.planning:
+        return []
+    power, recovery = POWER.read(study.results), RECOVERY.read(study.results)
     sizes = [{key.title(): numbers(table[key]) for key in ("participants", "trials")} for table in (power, recovery)]
     columns = {
         "Difference": map(quantity, power["parameter"], power["level"], power["group"]),
@@ -43,4 +46,4 @@ def _planning(study: Config) -> Section:
         "holds for the assumed model and population."
     )
     section.figures.append("planning")
-    return section
+    return [section]
