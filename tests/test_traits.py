@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.mediation import Mediation
-from statsmodels.stats.multitest import multipletests
 
 from latentbold.config.study import parse_study
 from latentbold.core.errors import InputError
@@ -26,7 +25,7 @@ def people(seed=0, n=30):
 
 
 @given(st.integers(0, 1000), st.sampled_from(["pearson", "spearman"]))
-def test_correlations_match_scipy_and_statsmodels(seed, method):
+def test_correlations_match_scipy_and_holms_steps(seed, method):
     values = people(seed, 15).round(1)
     values.loc["s3", "x"] = np.nan
     table = correlations(values, ["m", "y"], ["c", "x", "m"], method)
@@ -43,7 +42,8 @@ def test_correlations_match_scipy_and_statsmodels(seed, method):
             assert (row.r_without, row.p_without) == pytest.approx(
                 tuple(stats.pearsonr(*pair.drop(row.influential).to_numpy().T))
             )
-    np.testing.assert_allclose(table["p_holm"], multipletests(table["p"], method="holm")[1])
+    ascending = table.sort_values("p")
+    np.testing.assert_allclose(ascending["p_holm"], (ascending["p"] * [5, 4, 3, 2, 1]).cummax().clip(upper=1))
 
 
 def test_one_person_behind_a_correlation_is_named():
@@ -59,6 +59,19 @@ def test_mediation_with_a_covariate_matches_least_squares():
     a, total = (sm.OLS.from_formula(f"{name} ~ x + c", values).fit().params["x"] for name in "my")
     b, direct = sm.OLS.from_formula("y ~ m + x + c", values).fit().params[["m", "x"]]
     np.testing.assert_allclose(table["estimate"], [a, b, a * b, direct, total])
+
+
+def test_the_bootstrap_equals_statsmodels_on_each_resample():
+    values, samples = people(), 200
+    table = mediation(values, "x", "m", "y", np.random.default_rng(0), ["c"], samples)
+    draws = []
+    for counts in np.random.default_rng(0).multinomial(30, np.full(30, 1 / 30), samples):
+        rows = sm.add_constant(values[["c", "x", "m", "y"]].to_numpy().repeat(counts, axis=0))
+        a, total = (sm.OLS(rows[:, column], rows[:, :3]).fit().params[2] for column in (3, 4))
+        direct, b = sm.OLS(rows[:, 4], rows[:, :4]).fit().params[2:]
+        draws.append([a, b, a * b, direct, total])
+    expected = [np.std(draws, axis=0, ddof=1), *np.percentile(draws, [2.5, 97.5], axis=0)]
+    np.testing.assert_allclose(table[["se", "ci_low", "ci_high"]].T, expected, rtol=0, atol=1e-10)
 
 
 def test_feng_mediation_matches_statsmodels_and_a_plain_bootstrap(shared):

@@ -7,10 +7,12 @@ import statsmodels.formula.api as smf
 
 from latentbold.config.study import parse_study
 from latentbold.core.errors import InputError
-from latentbold.stages.models.shrinkage import require_independent
+from latentbold.stages.group import checks as group
+from latentbold.stages.mixed import checks as mixed
+from latentbold.stages.traits import checks as traits
 from latentbold.stages.traits.config import Traits
+from latentbold.stages.traits.variables import with_groups
 from latentbold.traits.correlations import correlations
-from latentbold.traits.groups import with_groups
 from latentbold.traits.mediation import mediation
 
 TRAITS = Traits(variables={"rate": "winner.alpha * 2"})
@@ -73,7 +75,10 @@ def group_test(**keys):
 def test_a_test_against_the_models_own_groups_is_refused_before_the_fit(section, message):
     def check(**model):
         models = {"m": {"model": "rescorla_wagner", "groups": "arm", "by": {"alpha": "agent"}} | model}
-        require_independent(parse_study({"data": {"trials": "t.csv"}, "models": models} | section), PEOPLE)
+        study = parse_study({"data": {"trials": "t.csv"}, "models": models} | section)
+        traits.require_independent(study, PEOPLE)
+        group.require_independent(study)
+        mixed.require_independent(study)
 
     check(pooling="individual")
     if message:

@@ -5,19 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from scipy import special
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.multitest import multipletests
 
 from latentbold.core.errors import InputError
-from latentbold.stages.traits.config import Method
 from latentbold.traits.cases import complete_cases
 from latentbold.traits.groups import group_indicators
-
-
-def holm(p: np.ndarray) -> np.ndarray:
-    """Holm's adjusted p values, which hold the family-wise error rate under any dependence."""
-    order = np.argsort(p)
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)
-    return adjusted
+from latentbold.traits.options import Method
 
 
 def _leave_one_out(x: np.ndarray, y: np.ndarray, leverage: np.ndarray) -> np.ndarray:
@@ -27,22 +21,19 @@ def _leave_one_out(x: np.ndarray, y: np.ndarray, leverage: np.ndarray) -> np.nda
     return np.where(spread > 1e-9, (x @ y - weight * x * y) / np.sqrt(np.maximum(spread, 1e-9)), 0)
 
 
-def _residuals(table: pd.DataFrame, basis: np.ndarray) -> np.ndarray:
-    """The columns, as rows, without their part in the span of an orthonormal basis."""
-    values = table.to_numpy(float)
-    return (values - basis @ (basis.T @ values)).T
-
-
 def _p_value(r: float, n: int) -> float:
     """The two-sided t test of a correlation."""
     return special.betainc(n / 2 - 1, 0.5, max(1 - r**2, 0))
 
 
-def _correlate(values: pd.DataFrame, first: str, second: str, method: Method) -> dict:
+def _correlate(values: pd.DataFrame, first: str, second: str, method: Method) -> dict[str, object]:
     cases, left_out = complete_cases(values, [first, second], minimum=5)
     groups = group_indicators(values, [first, second], cases.index)
-    basis = np.linalg.qr(np.column_stack([np.ones(len(cases)), groups]))[0]
-    x, y = (own / own.std() for own in _residuals(cases.rank() if method == "spearman" else cases, basis))
+    held = np.column_stack([np.ones(len(cases)), groups])
+    scores = cases.rank() if method == "spearman" else cases
+    # What the two variables' regressions on the groups leave over is correlated.
+    variable, trait = (OLS(scores[name].to_numpy(float), held).fit() for name in (first, second))
+    x, y = (fit.resid / fit.resid.std() for fit in (variable, trait))
     r = float(np.clip(np.mean(x * y), -1, 1))
     # Each group after the first costs as much as one participant.
     n = len(cases) - groups.shape[1]
@@ -52,10 +43,10 @@ def _correlate(values: pd.DataFrame, first: str, second: str, method: Method) ->
     margin = special.ndtri(0.975) * np.sqrt((1 + (method == "spearman") * r**2 / 2) / (n - 3))
     with np.errstate(divide="ignore"):
         low, high = np.tanh(np.arctanh(r) + np.array([-margin, margin]))
-    without = _leave_one_out(x, y, (basis**2).sum(axis=1))
-    variable, trait = _residuals(cases, basis)
-    slope = variable @ trait / (trait @ trait) if method == "pearson" else np.nan
-    weakest = int(np.argmin(without * np.sign(r)))
+    without = _leave_one_out(x, y, variable.get_influence().hat_matrix_diag)
+    slope = OLS(variable.resid, trait.resid).fit().params[0] if method == "pearson" else np.nan
+    # Ranks often tie two participants, and then the first is named, whatever the rounding errors.
+    weakest = int(np.argmin(np.round(without * np.sign(r), 12)))
     return {
         "variable": first,
         "trait": second,
@@ -83,5 +74,7 @@ def correlations(values: pd.DataFrame, of: Sequence[str], traits: Sequence[str],
     if not pairs:
         raise InputError("traits.correlations: `of` and `traits` leave no pair of different variables.")
     table = pd.DataFrame([_correlate(values, *pair, method) for pair in pairs.values()])
-    table.insert(table.columns.get_loc("p") + 1, "p_holm", holm(table.p.to_numpy()))
+    # Holm's method holds the family-wise error rate under any dependence.
+    _, corrected, *_ = multipletests(table["p"].to_numpy(), method="holm")
+    table.insert(table.columns.get_loc("p") + 1, "p_holm", corrected)
     return table

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from statsmodels.regression.linear_model import OLS
 
 from latentbold.core.errors import InputError
 from latentbold.traits.cases import complete_cases
@@ -13,12 +14,24 @@ EFFECTS = ("a", "b", "indirect", "direct", "total")
 BATCH = 500
 
 
+def _effects(scores: np.ndarray) -> np.ndarray:
+    """EFFECTS from the columns [1, covariates, predictor, mediator, outcome]."""
+    causes, mediator, outcome = scores[:, :-2], scores[:, -2], scores[:, -1]
+    a = OLS(mediator, causes).fit().params[-1]
+    total = OLS(outcome, causes).fit().params[-1]
+    direct, b = OLS(outcome, scores[:, :-1]).fit().params[-2:]
+    return np.array([a, b, a * b, direct, total])
+
+
 def _scatter(products: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.tensordot(weights, products, axes=1) / len(products)
 
 
-def _effects(scatter: np.ndarray) -> np.ndarray:
-    """EFFECTS from cross-products of [1, covariates, predictor, mediator, outcome], for each sample."""
+def _resampled_effects(scatter: np.ndarray) -> np.ndarray:
+    """EFFECTS for each resample, from those columns' cross-products.
+
+    The same regressions by statsmodels, one resample at a time, take about 40 times as long.
+    """
     a, total = np.linalg.solve(scatter[:, :-2, :-2], scatter[:, :-2, -2:])[:, -1].T
     direct, b = np.linalg.solve(scatter[:, :-1, :-1], scatter[:, :-1, -1:])[:, -2:, 0].T
     return np.column_stack([a, b, a * b, direct, total])
@@ -59,8 +72,8 @@ def mediation(
         scatter = _scatter(products, rng.multinomial(n, np.full(n, 1 / n), BATCH))
         if (usable := _estimable(scatter)).mean() < 0.5:
             raise InputError(f"Most resamples cannot separate {', '.join(names[:-1])}: too few participants differ.")
-        batches.append(_effects(scatter[usable]))
-    draws, standardised = np.vstack(batches)[:samples], _effects(whole)[0]
+        batches.append(_resampled_effects(scatter[usable]))
+    draws, standardised = np.vstack(batches)[:samples], _effects(scores)
     units = np.array([sd[mediator] / sd[predictor], sd[outcome] / sd[mediator], *[sd[outcome] / sd[predictor]] * 3])
     low, high = np.percentile(draws, [2.5, 97.5], axis=0) * units
     tail = np.minimum((draws <= 0).sum(axis=0), (draws >= 0).sum(axis=0))

@@ -1,13 +1,12 @@
 """The `traits` section."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from latentbold.core.settings import Name, Settings, Texts
 from latentbold.stages.models import config as models
-
-Method = Literal["pearson", "spearman"]
+from latentbold.traits.options import Method
 
 
 class Mean(Settings):
@@ -86,6 +85,18 @@ class Traits(Settings):
 
     def means(self) -> list[Mean]:
         return [variable for variable in self.variables.values() if isinstance(variable, Mean)]
+
+    def averaged(self) -> dict[str | None, list[str]]:
+        """The expressions that the means read, by their entry of `data.tables`. None stands for the trials."""
+        texts: dict[str | None, list[str]] = {}
+        for mean in self.means():
+            texts.setdefault(mean.table, []).extend(mean.expressions())
+        return texts
+
+    @property
+    def correlates_winner(self) -> bool:
+        """Whether the correlations take the winner's parameters, since `of` names nothing else."""
+        return bool(self.correlations and not self.correlations.of)
 
 
 class Config(models.Config):

@@ -1,32 +1,32 @@
-"""The report's sections from `rules/traits.smk`."""
+"""The report's section on correlations and mediations."""
 
 import pandas as pd
 
-from latentbold.render.section import Section, result
+from latentbold.render.section import Section
 from latentbold.render.table import Table, intervals, numbers, p_values, proportions, yes_no
 from latentbold.render.wording import correlation, counted, decimals_for, fixed, joined, p_value, spoken
 from latentbold.stages.data.findings import unmatched_of
 from latentbold.stages.traits.config import Config
+from latentbold.stages.traits.results import CORRELATIONS, MEDIATION, VALUES
 
 EFFECTS = {"a": "Predictor → mediator (a)", "b": "Mediator → outcome (b)", "indirect": "Indirect (a × b)"}
 WITHIN_GROUPS = "A model with groups draws its estimates toward each group's mean. {} those groups constant."
 
 
 def sections(study: Config) -> list[Section]:
-    """Read the stage's results under `study.results`; no section if the stage did not run."""
     traits = study.traits
     if not traits or not traits.analysed():
         return []
     means = [text for mean in traits.means() for text in mean.expressions()]
     section, analysed = Section("Traits", uses=traits.expressions() + means), traits.analysed()
     if traits.correlations:
-        table = result(study, "traits/correlations")
+        table = CORRELATIONS.read(study.results)
         section.uses += list(table["variable"].unique())
         analysed += list(table["variable"].unique())
         _correlations(section, table)
     for name in traits.mediations:
-        _mediation(section, name, result(study, f"traits/mediation/{name}"))
-    values = result(study, "traits/values")
+        _mediation(section, name, MEDIATION.read(study.results, name=name))
+    values = VALUES.read(study.results)
     if len(lacking := values["subject"][values.filter(set(analysed)).isna().any(axis=1)]):
         # The section on the data already warns of those whom a whole table lacks.
         known = lacking.isin(unmatched_of(study)["subject"]).all()

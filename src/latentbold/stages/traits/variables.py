@@ -11,6 +11,7 @@ from latentbold.core.errors import InputError, unknown
 from latentbold.core.expressions import numeric
 from latentbold.core.tables.columns import column, factor, fold, lookup
 from latentbold.stages.traits.config import Mean, Traits
+from latentbold.traits.groups import PREFIX
 
 PARAMETER = r"winner\.\w+(\[[^\]]*\])?"
 
@@ -56,3 +57,30 @@ def values_of(
             people[name] = expressions.evaluate(variable, people, where)
     values = {text: numeric(text, people) for text in texts}
     return pd.DataFrame(values, index=people.index).set_axis(people["subject"])
+
+
+def prefixes_behind(text: str, traits: Traits) -> set[str]:
+    """What stands before the dot in the names that an expression uses, itself or through `traits.variables`."""
+    found: set[str] = set()
+    seen: set[str] = set()
+    pending = [text]
+    while pending:
+        for name in set(expressions.names(pending.pop())) - seen:
+            seen.add(name)
+            if variable := lookup(name, traits.variables):
+                definition = traits.variables[variable]
+                pending += definition.expressions() if isinstance(definition, Mean) else [definition]
+            elif "." in name:
+                found.add(name.partition(".")[0])
+    return found
+
+
+def with_groups(values: pd.DataFrame, traits: Traits, links: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Add a column of group labels for each variable that needs one. `links` are the models' participant tables."""
+    added = {}
+    for text in values.columns:
+        used = [links[name] for name in sorted(prefixes_behind(text, traits) & links.keys())]
+        labels = [link.set_index("subject")["group"] for link in used if "group" in link]
+        if labels:
+            added[PREFIX + text] = pd.concat(labels, axis="columns").agg(",".join, axis="columns")
+    return values.assign(**added)

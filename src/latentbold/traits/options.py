@@ -1,0 +1,5 @@
+"""The choices that the trait analyses leave to their user."""
+
+from typing import Literal
+
+Method = Literal["pearson", "spearman"]
