@@ -5,6 +5,8 @@ from pydantic import Field, field_validator
 from latentbold.core.settings import Settings
 from latentbold.stages.models import config as models
 
+WINNER = "fits/winner/"
+
 
 class PublishedValue(Settings):
     """One value that a paper gives, and the cell of a result table that answers to it."""
@@ -19,6 +21,14 @@ class PublishedValue(Settings):
     @classmethod
     def _without_extension(cls, table: str) -> str:
         return table.removesuffix(".tsv")
+
+    @property
+    def is_of_winner(self) -> bool:
+        return self.table.startswith(WINNER)
+
+    def table_under(self, winner: str) -> str:
+        """The table's real path, once the winner is known."""
+        return self.table.replace(WINNER, f"fits/{winner}/", 1)
 
 
 class Published(Settings):
