@@ -1,4 +1,4 @@
-"""The plain Stan programs of tests/oracles, run on a problem of ours."""
+"""The plain Stan programs of tests/oracles, run on our trials."""
 
 import sys
 import tempfile

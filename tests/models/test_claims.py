@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from figure_tables import few_with_odd_names
+from figure_tables import FIGURES, few_with_odd_names
 from modelling import M5, PUNISHMENT, learning_trials, problem_of, program, punishment_trials
 from scipy import stats
 
@@ -14,8 +14,8 @@ from latentbold.models.sampling.draws import Draws, flat
 from latentbold.models.sampling.estimates import fit_tables, group_table
 from latentbold.models.sampling.fit import fit
 from latentbold.models.spec.settings import Sampler
-from latentbold.render.drawing import drawn
 from latentbold.render.settings import Figures
+from latentbold.render.sheet import drawn
 from latentbold.render.style import Style
 
 
@@ -58,7 +58,9 @@ def test_a_figure_of_an_unconverged_fit_says_so_in_its_picture_and_its_table(tmp
     def marked(tables):
         return {k: marked(x) if isinstance(x, dict) else x.assign(converged=converged) for k, x in tables.items()}
 
-    with drawn(kind, Style(Figures()), False, **marked(getattr(few_with_odd_names(tmp_path), kind)())) as sheet:
+    with drawn(
+        FIGURES[kind], Style(Figures()), False, **marked(getattr(few_with_odd_names(tmp_path), kind)())
+    ) as sheet:
         assert any("Not converged" in text.get_text() for text in sheet.figure.texts) != converged
     assert set(sheet.source()["converged"].dropna()) == {converged}
 
@@ -71,7 +73,9 @@ def test_a_loo_with_bad_pareto_k_is_marked_and_not_drawn(k, units):
 
     ranking = rank({"a": scores(-np.arange(10.0), 0.1), "b": scores(-2.0 * np.arange(10), k)})
     assert ranking["reliable"].tolist() == [True, True, True, k < 0.7]
-    with drawn("ranking", Style(Figures()), False, ranking=ranking.assign(converged=True, winner=False)) as sheet:
+    with drawn(
+        FIGURES["ranking"], Style(Figures()), False, ranking=ranking.assign(converged=True, winner=False)
+    ) as sheet:
         assert set(sheet.source()["element"]) == units
 
 

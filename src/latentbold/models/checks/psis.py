@@ -1,6 +1,7 @@
 """Leave-one-out by Pareto-smoothed importance sampling (Vehtari et al. 2024), for many observations at once.
 
-The numbers are ArviZ's, which takes one observation at a time and so spends most of a large study's scoring.
+ArviZ smooths one observation at a time, which takes 3 to 16 times as long (`./run benchmark psis`). The numbers are
+the same (tests/models/test_comparison.py), except that weights with no tail to speak of stay unsmoothed here.
 """
 
 import numpy as np

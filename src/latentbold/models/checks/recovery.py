@@ -26,7 +26,7 @@ def simulate_study(program: Path, problem: Problem, truth: np.ndarray, rng: np.r
 
 
 def transplant(problem: Problem, source: Problem) -> Problem:
-    """A model's problem with the responses and outcomes that were simulated for another."""
+    """A model's trials with the responses and outcomes that were simulated for another."""
     columns = problem.trials.columns.copy()
     if problem.outcomes and source.outcomes:
         columns[:, problem.card.columns.index("outcome")] = source.trials.columns[

@@ -129,8 +129,8 @@ def lay_out(
     constants: Mapping[str, float],
     coupled: bool,
 ) -> tuple[Layout, np.ndarray]:
-    """The layout, and for each trial and each of the card's parameters its position in `theta`,
-    which is negative in a missed trial that has no level.
+    """The order of `theta`, and for each trial and each of the card's parameters its position there.
+    That is negative in a missed trial that has no level.
 
     `active` are the parameters that this task involves, and `counted` the trials that it explains or learns from.
     """

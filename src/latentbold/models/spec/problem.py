@@ -136,10 +136,11 @@ def most_draws(problem: Problem, chains: int) -> int:
 
 def require_room(problem: Problem, sampler: Sampler) -> None:
     """Refuse a posterior that is too large to hold."""
-    if sampler.draws > (most := most_draws(problem, sampler.chains)):
+    most, n_subjects = most_draws(problem, sampler.chains), len(problem.layout.subjects)
+    if sampler.draws > most:
         raise InputError(
             f"models.{problem.candidate.name}: {sampler.chains} chains of {sampler.draws} draws for "
-            f"{len(problem.layout.subjects)} participants pass the limit of {MAX_DRAWN} numbers in a posterior. "
+            f"{n_subjects} participants pass the limit of {MAX_DRAWN} numbers in a posterior. "
             f"Lower sampler.draws to {most}, or estimate fewer parameters."
         )
 
