@@ -20,12 +20,15 @@ from latentbold.config.study import parse_study
 from latentbold.core.errors import InputError
 from latentbold.core.results import read_result, write_result
 from latentbold.mixed.analysis import analyse
-from latentbold.mixed.design import build_design
 from latentbold.mixed.formula import parse_formula
+from latentbold.mixed.model_data import build_model_data
 from latentbold.paths import PACKAGE
+from latentbold.render.drawing import read_tables
 from latentbold.render.settings import OKABE_ITO, Figures
 from latentbold.render.sheet import drawn
 from latentbold.render.style import Style, require_font
+from latentbold.stages.mixed.plan import DRAWN
+from latentbold.stages.mixed.results import MODEL_TABLES
 from latentbold.workflow.unused_names import unused_names
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -93,11 +96,12 @@ def test_a_mixed_model_is_drawn_from_its_files_whatever_its_predictors(formula, 
     rng = np.random.default_rng(0)
     trials = crossed(subject=range(6), item=range(10), kind=["01", "a"]).astype({"kind": "category"})
     trials = trials.assign(x=rng.normal(size=120), y=rng.normal(size=120), hit=rng.integers(2, size=120))
-    results = analyse(build_design(parse_formula(formula), trials, center=True))
-    paths = {name: tmp_path / f"{name}.tsv" for name in ("means", "subjects", "estimates", "slopes", "fit")}
-    for name, path in paths.items():
-        write_result(results[name], path)
-    with drawn(FIGURES["mixed"], Style(Figures()), False, **read_tables("mixed", paths)) as sheet:
+    results = analyse(build_model_data(parse_formula(formula), trials, center=True))
+    stored = {key: MODEL_TABLES[key].at(tmp_path, name="m") for key in DRAWN}
+    stored["fit"].path.parent.mkdir(parents=True)
+    for key, table in stored.items():
+        write_result(results[key], table.path)
+    with drawn(FIGURES["mixed"], Style(Figures()), False, **read_tables(stored)) as sheet:
         points = np.concatenate([line.get_xydata() for line in sheet.panels[0].lines if line.get_marker() in "os"])
     assert np.isfinite(points).all()
     observed = [*results["means"]["observed"], *results["subjects"]["observed"]]

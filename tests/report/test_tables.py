@@ -15,7 +15,7 @@ from latentbold.core.results import read_result, write_result
 from latentbold.render.markup import markdown, markdown_text, write_table
 from latentbold.render.table import Table, intervals, numbers
 from latentbold.render.wording import correlation, fixed, p_value, rounded
-from latentbold.stages.published.findings import comparison
+from latentbold.stages.published.journal import comparison
 
 
 def test_numbers_are_printed_as_journals_do():
