@@ -7,4 +7,4 @@ from latentbold.stages.decoding.summary import region_tests
 with Job(snakemake) as job:  # type: ignore[name-defined]
     scores = pd.concat(map(read_result, job.input))
     job.write(scores, job.output.scores)
-    job.write(region_tests(scores, job.settings["circular"]), job.output.tests)
+    job.write(region_tests(scores, job.get("circular", list[str])), job.output.tests)

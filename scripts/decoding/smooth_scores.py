@@ -6,4 +6,4 @@ from latentbold.stages.decoding.summary import smoothed_scores
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     for source, target in job.progress(list(zip(job.input.scores, job.output.maps, strict=True))):
-        save_image(smoothed_scores(Path(source), job.settings["fwhm"]), Path(target))
+        save_image(smoothed_scores(Path(source), job.get("fwhm", float)), Path(target))

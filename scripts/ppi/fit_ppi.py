@@ -7,9 +7,8 @@ from latentbold.stages.ppi.settings import Ppi
 with Job(snakemake) as job:  # type: ignore[name-defined]
     ppi, participant = job.get("ppi", Ppi), participant_of(job)
     seeds = regions_of(job, defined(ppi.seeds), participant.grid)
-    table, designs = fit_seeds(
-        writer_of(job, participant, participant.scans.smoothing), job.settings["name"], ppi, seeds
-    )
+    writer = writer_of(job, participant, participant.scans.smoothing)
+    table, designs = fit_seeds(writer, job.get("name", str), ppi, seeds)
     job.write(table, job.output.seeds)
     for design, path in zip(designs.values(), job.output.designs, strict=True):
         job.write(design, path)

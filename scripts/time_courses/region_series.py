@@ -5,6 +5,6 @@ from latentbold.stages.time_courses.scanned import region_series
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     participant, given = participant_of(job), job.get("regions", dict[str, RegionSettings])
-    independent = dict.fromkeys(job.settings["independent"], job.wildcards.subject)
+    independent = dict.fromkeys(job.get("independent", list[str]), job.wildcards.subject)
     regions = regions_of(job, given, participant.grid, independent)
     job.write(region_series(participant, regions), job.output[0])

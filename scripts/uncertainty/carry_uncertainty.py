@@ -14,7 +14,7 @@ with Job(snakemake) as job:  # type: ignore[name-defined]
     name, test = job.wildcards.name, job.get("test", GroupTest)
     group = GroupJob.of(job, Path(job.input.clusters).parents[1])
     participants, draws = read_linked(job.input.participants), list(map(read_result, job.input.draws))
-    numbers = np.linspace(0, min(own["draw"].max() for own in draws), job.settings["draws"]).astype(int)
+    numbers = np.linspace(0, min(own["draw"].max() for own in draws), job.get("draws", int)).astype(int)
     drawn = [sample_of(name, test, list(group.sample.design.index), with_draw(participants, draws, n)) for n in numbers]
     clusters = read_result(job.input.clusters)
     table = survival(group.maps, group.sample, drawn, clusters, group.inference, group.regions, job.rng(), job.progress)

@@ -12,12 +12,12 @@ from nibabel import Nifti1Image
 from latentbold.api.arguments import Regions, imaging_of, region_settings, regions_on_runs
 from latentbold.api.runs import Runs
 from latentbold.core.errors import unknown
+from latentbold.imaging.coupling.names import seed_model
 from latentbold.imaging.glm.map_writer import MapWriter
 from latentbold.imaging.glm.outputs import design_table, event_table, fit_and_write, regressor_table, run_table
 from latentbold.imaging.glm.participant import Participant, load_participant
 from latentbold.imaging.patterns.settings import Decoding
 from latentbold.imaging.runs.inventory import with_unused_runs
-from latentbold.imaging.runs.names import seed_model
 from latentbold.imaging.runs.settings import Scans
 from latentbold.imaging.space.images import as_image, unmask
 from latentbold.imaging.space.in_memory import InMemory

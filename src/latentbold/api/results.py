@@ -11,7 +11,8 @@ import pandas as pd
 from latentbold.core.errors import InputError, listing, unknown
 from latentbold.core.reruns.folder import EARLIER
 from latentbold.core.results import FORMAT_VERSION, read_data, read_result
-from latentbold.imaging.runs.names import bids_label, seed_model
+from latentbold.imaging.coupling.names import seed_model
+from latentbold.imaging.runs.names import bids_label
 
 if TYPE_CHECKING:
     from nibabel import Nifti1Image

@@ -6,20 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from latentbold.imaging.glm.columns import CONTRAST_COLUMNS, EVENT_COLUMNS, REGRESSOR_COLUMNS, RUN_COLUMNS
 from latentbold.imaging.glm.design import Design, variance_inflation
 from latentbold.imaging.glm.first_level import fit_glm, residual_fwhm
 from latentbold.imaging.glm.map_writer import MapWriter
 from latentbold.imaging.glm.participant import Participant
 
-RUN_COLUMNS = [
-    *("subject", "run", "volumes", "tr", "sampled_at", "confounds", "mean_fd", "max_fd"),
-    *("max_translation", "max_rotation", "unsteady", "brain_mask", "unit", "left_out", "note"),
-]
-EVENT_COLUMNS = ["subject", "glm", "run", "event", "events", "missed", "left_out", "note"]
 _AS_IMPULSES = "most durations in some run are 0, so each event weighs at least as much as one of 1 s"
 RUN_LEFT_OUT = "their run is left out"
-REGRESSOR_COLUMNS = ["subject", "glm", "run", "regressor", "events", "vif"]
-CONTRAST_COLUMNS = ["subject", "glm", "contrast", "runs", "left_out", "df", "fwhm_mm", "voxels", "mask_loss"]
 
 
 def run_table(participant: Participant) -> pd.DataFrame:

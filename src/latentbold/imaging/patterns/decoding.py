@@ -9,13 +9,13 @@ import pandas as pd
 from latentbold.imaging.glm.events import NOT_SELECTED
 from latentbold.imaging.glm.map_writer import MapWriter
 from latentbold.imaging.patterns.betas import trial_betas
+from latentbold.imaging.patterns.columns import SCORE_COLUMNS
 from latentbold.imaging.patterns.searchlight import Machine, Spheres
 from latentbold.imaging.patterns.settings import Decoding
 from latentbold.imaging.patterns.single_trials import NO_FOLDS, problems_in, trial_table
 from latentbold.imaging.space.regions import Region
 
 BRAIN = "brain"
-SCORE_COLUMNS = ["subject", "level", "region", "voxels", "trials", "folds", "score", "left_out", "trials_left_out"]
 
 
 def _score_and_write(

@@ -8,13 +8,13 @@ import pandas as pd
 
 from latentbold.core.errors import InputError
 from latentbold.core.tables.columns import fold
+from latentbold.imaging.patterns.columns import TRIAL_COLUMNS
 from latentbold.imaging.patterns.folds import Problem, problems_of
 from latentbold.imaging.patterns.settings import ALL, Decoding
 from latentbold.imaging.runs.timing import Condition
 
 MAX_CLASSES = 20
 MAX_TRIALS = 4000
-TRIAL_COLUMNS = ["run", "event", "onset", "duration", "level", "truth", "decoded"]
 NO_FOLDS = "it takes two runs that each hold two classes or a varying target"
 
 

@@ -11,11 +11,6 @@ def bids_label(name: str) -> str:
     return re.sub(r"[\W_]+(\w?)", lambda match: match[1].upper(), name)
 
 
-def seed_model(ppi: str, seed: str) -> str:
-    """The name of one seed's model in a gPPI analysis."""
-    return f"{ppi}_{seed}"
-
-
 def statmap(subject: str, select: Mapping[str, Sequence[str]], model: str, contrast: str, stat: str) -> Path:
     """A map's path under `imaging/`. `select` holds the entities of the study's runs."""
     shared = "".join(f"_{key}-{select[key][0]}" for key in ("task", "space") if len(select.get(key, ())) == 1)

@@ -65,14 +65,8 @@ def _course(effects: Effects) -> pd.DataFrame:
 
 def untested(reason: str) -> dict[str, pd.DataFrame]:
     """The tables of a test that has no series to work on."""
-    columns = {
-        "windows": ["start", "end"],
-        "course": ["regressor", "lag"],
-        "subjects": ["subject"],
-        "trials": ["subject"],
-    }
     verdict = pd.DataFrame([{"verdict": "not tested", "not_tested": reason}])
-    return {"verdict": verdict} | {name: pd.DataFrame(columns=own) for name, own in columns.items()}
+    return {"verdict": verdict} | {name: pd.DataFrame() for name in ("windows", "course", "subjects", "trials")}
 
 
 def time_course_test(

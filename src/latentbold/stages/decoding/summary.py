@@ -12,8 +12,7 @@ from latentbold.imaging.inference.least_squares import LeastSquares
 from latentbold.imaging.space.images import as_image, description_of, read_volume
 from latentbold.imaging.space.in_memory import Source
 from latentbold.imaging.space.smoothing import smoother
-
-TEST_COLUMNS = ["region", "level", "n", "score", "se", "t", "df", "p", "circular"]
+from latentbold.stages.decoding.results import TESTS
 
 
 def smoothed_scores(source: Source, fwhm: float) -> Nifti1Image:
@@ -41,4 +40,4 @@ def region_tests(scores: pd.DataFrame, circular: Collection[str]) -> pd.DataFram
                 fit = LeastSquares.of(np.ones((len(known), 1)), known.to_numpy()[:, None])
                 row |= {"t": fit.t[0], "df": fit.df, "p": 2 * special.stdtr(fit.df, -abs(fit.t[0]))}
             rows.append(row | {"circular": region in circular})
-    return pd.DataFrame(rows, columns=TEST_COLUMNS)
+    return pd.DataFrame(rows, columns=TESTS.columns)

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from latentbold.core.jobs import Job
 from latentbold.core.links import read_linked
 from latentbold.imaging.glm.map_writer import MapWriter, into_folder
@@ -16,7 +14,7 @@ from latentbold.imaging.runs.bids import find_runs
 from latentbold.imaging.runs.settings import Scans
 from latentbold.imaging.space.images import Grid
 from latentbold.imaging.space.regions import Region, load_atlas, load_region
-from latentbold.imaging.space.settings import AtlasSource, RegionSettings
+from latentbold.imaging.space.settings import AtlasFiles, RegionSettings
 
 
 def participants_of(job: Job, subjects: list[str], native: bool = False) -> list[Participant]:
@@ -45,6 +43,6 @@ def regions_of(
 ) -> dict[str, Region]:
     """`without` names, for some of the regions, the participant who must have no say in them."""
     labelled = any(region.labels or region.preset for region in regions.values())
-    atlas = load_atlas(TypeAdapter(AtlasSource).validate_python(job.settings["atlas"])) if labelled else None
+    atlas = load_atlas(job.get("atlas", AtlasFiles)) if labelled else None
     groups = job.get("folder", Path) / "group"
     return {name: load_region(x, grid, atlas, groups, (without or {}).get(name)) for name, x in regions.items()}

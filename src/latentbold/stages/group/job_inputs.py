@@ -20,8 +20,7 @@ from latentbold.imaging.inference.sources import MapFiles
 from latentbold.imaging.space.atlas import Atlas
 from latentbold.imaging.space.regions import Region, load_atlas, load_region
 from latentbold.imaging.space.settings import AtlasSource, RegionSettings
-
-MAX_FOLDS = 40
+from latentbold.stages.group.folds import MAX_FOLDS
 
 
 class _Given(BaseModel):
@@ -60,7 +59,7 @@ class GroupJob:
         )
 
     def without_each(self) -> Iterator[tuple[list[str], np.ndarray]]:
-        """Who is left out, and `significant` without them. A large study leaves out several at once, to save time."""
+        """Who is left out, and `significant` without them."""
         subjects = self.sample.design.index
         folds = np.arange(len(subjects)) % MAX_FOLDS
         for fold in self.job.progress(np.unique(folds)):

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from latentbold.core.settings import Name
-from latentbold.imaging.runs.names import seed_model
+from latentbold.imaging.coupling.names import seed_model
 from latentbold.stages.first_level import config as first_level
 from latentbold.stages.ppi.settings import SEED, Ppi
 from latentbold.stages.scans.config import OwnRegions

@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from latentbold.imaging.coupling.names import seed_model
 from latentbold.imaging.coupling.ppi import SeedModel, interactions, psychological_terms
 from latentbold.imaging.glm.design import Design, variance_inflation
 from latentbold.imaging.glm.first_level import estimate_noise, fit_glm
 from latentbold.imaging.glm.map_writer import MapWriter
 from latentbold.imaging.glm.outputs import design_table
 from latentbold.imaging.glm.participant import Participant
-from latentbold.imaging.runs.names import seed_model
 from latentbold.imaging.runs.series import Series
 from latentbold.imaging.space.left_out import EMPTY_SEED
 from latentbold.imaging.space.regions import Region
+from latentbold.stages.ppi.results import SEEDS
 from latentbold.stages.ppi.settings import SEED, TASK, Ppi
-
-SEED_COLUMNS = ["subject", "seed", "voxels", "coverage", "max_vif", "contrast", "runs", "df", "left_out"]
 
 
 def seed_designs(
@@ -72,4 +71,4 @@ def fit_seeds(
             written = writer.contrast(seed_model(name, key), contrast, terms, fit, reason)
             rows.append(about | {"contrast": contrast} | written)
     tables = {key: design_table(participant, designs.get(key, [])) for key in regions}
-    return pd.DataFrame(rows, columns=SEED_COLUMNS), tables
+    return pd.DataFrame(rows, columns=SEEDS.columns), tables

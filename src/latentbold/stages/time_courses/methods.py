@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from latentbold.render.wording import level, sentences
-from latentbold.stages.group.job_inputs import MAX_FOLDS
+from latentbold.stages.group.folds import MAX_FOLDS
 from latentbold.stages.group.methods import left_out_text
 from latentbold.stages.group.results import SUMMARY
 from latentbold.stages.scans.region_text import region_text

@@ -14,9 +14,8 @@ from latentbold.imaging.glm.participant import Participant
 from latentbold.imaging.runs.timing import Condition, Timing
 from latentbold.imaging.space.regions import Region
 from latentbold.imaging.time_course.run import Run
+from latentbold.stages.time_courses.results import OWN_SERIES
 from latentbold.stages.time_courses.settings import TimeCourse
-
-SERIES_COLUMNS = ["test", "run", "voxels", "time", "signal"]
 
 
 def region_series(participant: Participant, regions: Mapping[str, Region]) -> pd.DataFrame:
@@ -28,8 +27,8 @@ def region_series(participant: Participant, regions: Mapping[str, Region]) -> pd
         if series and (inside := mask[series.mask]).any():
             for own, run, scale in zip(participant.used, series.runs, series.scales, strict=True):
                 values = (name, own.run.name, inside.sum(), own.timing.times, scale * run[:, inside].mean(1, float))
-                tables.append(pd.DataFrame(dict(zip(SERIES_COLUMNS, values, strict=True))))
-    return pd.concat(tables) if tables else pd.DataFrame(columns=SERIES_COLUMNS)
+                tables.append(pd.DataFrame(dict(zip(OWN_SERIES.columns, values, strict=True))))
+    return pd.concat(tables) if tables else pd.DataFrame(columns=OWN_SERIES.columns)
 
 
 def _fitted_responses(condition: Condition, heights: np.ndarray, timing: Timing, lags: np.ndarray) -> np.ndarray:
