@@ -80,7 +80,7 @@ def _jobs(folder: Path) -> Iterator[Cost]:
 def _sampled_spheres(folder: Path) -> float:
     """The CPU seconds of both levels' searchlights on the rule's betas, scaled from a sample of spheres."""
     from latentbold.core.results import read_result
-    from latentbold.imaging.patterns.folds import problems_of
+    from latentbold.imaging.patterns.folds import fold_sets_of
     from latentbold.imaging.patterns.searchlight import Machine, Spheres
     from latentbold.imaging.space.images import read_volume, stream_volumes
 
@@ -91,11 +91,11 @@ def _sampled_spheres(folder: Path) -> float:
     sets = spheres[:: len(spheres) // _SAMPLED_SPHERES][:_SAMPLED_SPHERES]
     voxels = np.unique(sets[sets >= 0])
     betas, sets = betas[:, voxels], np.where(sets >= 0, np.searchsorted(voxels, sets), -1)
-    problems, seconds = problems_of(trials["truth"][chosen].to_numpy(), trials["run"][chosen].to_numpy(), False), []
+    fold_sets, seconds = fold_sets_of(trials["truth"][chosen].to_numpy(), trials["run"][chosen].to_numpy(), False), []
     for rows in (sets[:1], sets):  # the first loads the solver and arranges the betas, which the sample must not bear
-        Machine().scores(betas[:, :300], problems, np.arange(9)[None])
+        Machine().scores(betas[:, :300], fold_sets, np.arange(9)[None])
         start = time.process_time()
-        Machine().scores(betas, problems, rows)
+        Machine().scores(betas, fold_sets, rows)
         seconds.append(time.process_time() - start)
     return 2 * len(spheres) / _SAMPLED_SPHERES * (seconds[1] - seconds[0])
 

@@ -16,7 +16,7 @@ def _compare(trials: int, runs: int, own_sample: int | None, peer_sample: int) -
     from sklearn.model_selection import LeaveOneGroupOut
     from sklearn.svm import SVC
 
-    from latentbold.imaging.patterns.folds import problems_of
+    from latentbold.imaging.patterns.folds import fold_sets_of
     from latentbold.imaging.patterns.searchlight import Machine, Spheres
 
     rng, shape = np.random.default_rng(0), np.array([42, 50, 38])
@@ -31,7 +31,7 @@ def _compare(trials: int, runs: int, own_sample: int | None, peer_sample: int) -
     def ours(voxels: np.ndarray) -> np.ndarray:
         spheres = Spheres(mask, RADIUS)
         sets = spheres if len(voxels) == count else np.vstack([spheres[v : v + 1] for v in voxels])
-        return Machine().scores(volumes[mask].T, problems_of(labels, run, False), sets, "balanced_accuracy")
+        return Machine().scores(volumes[mask].T, fold_sets_of(labels, run, False), sets, "balanced_accuracy")
 
     def theirs(voxels: np.ndarray) -> np.ndarray:
         centres = np.zeros(shape, np.uint8)

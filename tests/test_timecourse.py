@@ -10,8 +10,8 @@ from latentbold.core.errors import InputError
 from latentbold.core.results import read_result
 from latentbold.imaging.time_course.run import Run
 from latentbold.imaging.time_course.verdict import time_course_test
-from latentbold.stages.time_courses.config import TimeCourse
 from latentbold.stages.time_courses.findings import sections
+from latentbold.stages.time_courses.settings import TimeCourse
 from latentbold.stages.time_courses.supplied import supplied_runs
 
 

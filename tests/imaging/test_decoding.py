@@ -20,7 +20,7 @@ from latentbold.imaging.glm.design import cosines, task_regressors
 from latentbold.imaging.glm.participant import load_participant
 from latentbold.imaging.patterns import scores
 from latentbold.imaging.patterns.betas import trial_betas
-from latentbold.imaging.patterns.folds import problems_of
+from latentbold.imaging.patterns.folds import fold_sets_of
 from latentbold.imaging.patterns.searchlight import Machine, Spheres
 from latentbold.imaging.patterns.single_trials import trial_table
 from latentbold.imaging.runs.bids import find_runs
@@ -56,9 +56,9 @@ def simulated():
     return betas, labels, np.repeat([1, 2], 20), mask
 
 
-def held_out(machine, betas, problem, sets):
-    values = np.full((len(sets), len(problem.trials)), np.nan)
-    for rows, test, found in machine.predictions(betas, problem, sets):
+def held_out(machine, betas, fold_set, sets):
+    values = np.full((len(sets), len(fold_set.trials)), np.nan)
+    for rows, test, found in machine.predictions(betas, fold_set, sets):
         values[rows, test] = found
     return values
 
@@ -72,7 +72,7 @@ def by_peer(estimator, betas, truth, runs):
 
 def test_threads_change_no_score():
     rng, mask = np.random.default_rng(0), np.ones((12, 12, 12), bool)
-    given = rng.normal(size=(20, mask.size)), problems_of(np.tile(["a", "b"], 10), np.repeat([1, 2], 10), False)
+    given = rng.normal(size=(20, mask.size)), fold_sets_of(np.tile(["a", "b"], 10), np.repeat([1, 2], 10), False)
     one, three = (Machine(threads=count).scores(*given, Spheres(mask, 2), "auc") for count in (1, 3))
     assert one.std() > 0.05
     assert_array_equal(one, three)
@@ -83,7 +83,7 @@ def test_labels_equal_scikit_learns(request, data):
     betas, labels, runs, mask = request.getfixturevalue(data)
     betas, labels, runs = (x[np.isin(labels, ["face", "house"])] for x in (betas, labels, runs))
     spheres = Spheres(mask, 4)[:]
-    ours = np.where(held_out(Machine(), betas, *problems_of(labels, runs, False), spheres) > 0, "face", "house")
+    ours = np.where(held_out(Machine(), betas, *fold_sets_of(labels, runs, False), spheres) > 0, "face", "house")
     theirs = [by_peer(SVC(kernel="linear"), betas[:, own[own >= 0]], labels, runs) for own in spheres]
     assert (ours == theirs).all(axis=1).mean() >= 0.995
 
@@ -93,7 +93,7 @@ def test_regression_scores_equal_scikit_learns(request, data):
     betas, labels, runs, mask = request.getfixturevalue(data)
     target = 2 * np.unique(labels, return_inverse=True)[1] + np.random.default_rng(0).normal(0, 1.5, len(labels))
     spheres = Spheres(mask, 4)[::25]
-    ours = Machine().scores(betas, problems_of(target, runs, True), spheres, "fisher_z")
+    ours = Machine().scores(betas, fold_sets_of(target, runs, True), spheres, "fisher_z")
     for own, score in zip(spheres, ours, strict=True):
         predicted = by_peer(SVR(kernel="linear"), betas[:, own[own >= 0]], target, runs)
         r = [stats.pearsonr(predicted[runs == run], target[runs == run])[0] for run in np.unique(runs)]
@@ -103,11 +103,11 @@ def test_regression_scores_equal_scikit_learns(request, data):
 def test_faces_decode_and_shuffled_labels_do_not(haxby):
     betas, labels, runs, mask = haxby
     pair, spheres, rng = np.isin(labels, ["face", "house"]), Spheres(mask, 4), np.random.default_rng(0)
-    real = Machine().scores(betas[pair], problems_of(labels[pair], runs[pair], False), spheres, "balanced_accuracy")
+    real = Machine().scores(betas[pair], fold_sets_of(labels[pair], runs[pair], False), spheres, "balanced_accuracy")
     assert real.max() > 0.45 and real.mean() > 0.15
     for classes in (labels < "face", labels == "face"):  # 3 to 5 and 1 to 7
         shuffles = (rng.permuted(classes.reshape(12, 8), axis=1).ravel() for _ in range(60))
-        means = [Machine().scores(betas, problems_of(x, runs, False), spheres[30::90]).mean() for x in shuffles]
+        means = [Machine().scores(betas, fold_sets_of(x, runs, False), spheres[30::90]).mean() for x in shuffles]
         assert abs(np.mean(means)) < 3 * stats.sem(means) < 0.07
 
 
@@ -137,10 +137,10 @@ def test_scores_against_their_definitions():
 def test_scaling_is_learnt_from_the_training_runs(simulated, c):
     betas, labels, runs, _ = simulated
     betas = betas[:, :12] * np.where(runs[:, None] == 1, np.arange(1, 13), 1)
-    (problem,) = problems_of(labels, runs, False)
-    ours = held_out(Machine(c, standardize=True), betas, problem, np.arange(12)[None])[0]
-    for test in problem.tests:
-        peer = make_pipeline(StandardScaler(), SVC(C=c, kernel="linear")).fit(betas[~test], problem.truth[~test])
+    (fold_set,) = fold_sets_of(labels, runs, False)
+    ours = held_out(Machine(c, standardize=True), betas, fold_set, np.arange(12)[None])[0]
+    for test in fold_set.tests:
+        peer = make_pipeline(StandardScaler(), SVC(C=c, kernel="linear")).fit(betas[~test], fold_set.truth[~test])
         assert_allclose(ours[test], peer.decision_function(betas[test]), atol=0.01, rtol=0.01)
 
 
@@ -148,7 +148,7 @@ def test_a_held_out_runs_truth_and_a_targets_units_do_not_matter(simulated):
     betas, _, runs, mask = simulated
     target, spheres = np.random.default_rng(0).normal(0, 0.5, 40), Spheres(mask, 2)[::100]
     one, other, small = (
-        held_out(Machine(), betas, *problems_of(x, runs, True), spheres)
+        held_out(Machine(), betas, *fold_sets_of(x, runs, True), spheres)
         for x in (target, np.where(runs == 1, 9 * target[::-1], target), target / 1024)
     )
     assert_array_equal(one[:, runs == 1], other[:, runs == 1])
@@ -164,9 +164,9 @@ def test_spheres_hold_the_masks_voxels_within_the_radius():
 
 
 def test_folds():
-    problems = problems_of(np.array(list("abcabcaa")), np.array([1, 1, 1, 2, 2, 2, 3, 3]), False)
-    assert [(len(own.trials), len(own.tests)) for own in problems] == [(6, 2), (6, 2), (4, 2)]
-    assert not problems_of(np.array(list("aabb")), np.array([1, 1, 2, 2]), False)
+    fold_sets = fold_sets_of(np.array(list("abcabcaa")), np.array([1, 1, 1, 2, 2, 2, 3, 3]), False)
+    assert [(len(own.trials), len(own.tests)) for own in fold_sets] == [(6, 2), (6, 2), (4, 2)]
+    assert not fold_sets_of(np.array(list("aabb")), np.array([1, 1, 2, 2]), False)
 
 
 @pytest.mark.parametrize("method", ["lsa", "lss"])

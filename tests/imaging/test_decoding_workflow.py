@@ -12,7 +12,7 @@ from latentbold.imaging.glm.first_level import fit_glm
 from latentbold.imaging.glm.participant import load_participant
 from latentbold.imaging.patterns.betas import trial_betas
 from latentbold.imaging.patterns.searchlight import Machine
-from latentbold.imaging.patterns.single_trials import problems_in, trial_table
+from latentbold.imaging.patterns.single_trials import fold_sets_in, trial_table
 from latentbold.imaging.runs.bids import find_runs
 from latentbold.imaging.space.regions import sphere
 from latentbold.simulate.bold import Head, start_dataset, write_participant
@@ -51,8 +51,8 @@ def test_planted_pattern_and_coupling_come_back(tmp_path):
     table = trial_table(decoding, participant.conditions["d"])
     betas, scores = trial_betas(participant, "d", decoding, table, series), {}
     for level in ("identified", "unidentified"):
-        chosen, problems = problems_in(decoding, table, level)
-        scores[level] = Machine().scores(betas[chosen], problems, np.flatnonzero(near("pattern_dacc", 12))[None])[0]
+        chosen, fold_sets = fold_sets_in(decoding, table, level)
+        scores[level] = Machine().scores(betas[chosen], fold_sets, np.flatnonzero(near("pattern_dacc", 12))[None])[0]
     assert scores["identified"] > 2 > 1 > abs(scores["unidentified"])
     pattern = head.with_patterns(bold, rng).blobs[list(bold.effects).index("pattern_dacc")]
     assert abs(pattern.sum()) < 1e-9 < pattern.std()

@@ -23,8 +23,8 @@ from latentbold.imaging.space.regions import clusters_without, load_region, sphe
 from latentbold.imaging.space.settings import RegionSettings
 from latentbold.imaging.time_course.verdict import time_course_test
 from latentbold.stages.group.job_inputs import GroupJob
-from latentbold.stages.time_courses.config import TimeCourse
 from latentbold.stages.time_courses.scanned import region_series, scanned_runs
+from latentbold.stages.time_courses.settings import TimeCourse
 
 TEST = TimeCourse(region="r", glm="m", observed="reward", expected="value")
 

@@ -12,7 +12,7 @@ from latentbold.imaging.patterns.betas import trial_betas
 from latentbold.imaging.patterns.columns import SCORE_COLUMNS
 from latentbold.imaging.patterns.searchlight import Machine, Spheres
 from latentbold.imaging.patterns.settings import Decoding
-from latentbold.imaging.patterns.single_trials import NO_FOLDS, problems_in, trial_table
+from latentbold.imaging.patterns.single_trials import NO_FOLDS, fold_sets_in, trial_table
 from latentbold.imaging.space.regions import Region
 
 BRAIN = "brain"
@@ -32,19 +32,19 @@ def _score_and_write(
     series, machine = writer.series, Machine(decoding.c, decoding.standardize, threads)
     rows: list[dict[str, Any]] = []
     for level in decoding.parts:
-        chosen, problems = problems_in(decoding, trials, level)
+        chosen, fold_sets = fold_sets_in(decoding, trials, level)
         about: dict[str, Any] = {"subject": writer.participant.subject, "level": level, "trials": chosen.sum()}
-        if not series or not problems:
+        if not series or not fold_sets:
             reason = NO_FOLDS if series else "no run is usable"
             rows += [about | {"region": x, "left_out": reason} for x in [BRAIN] * decoding.searchlight + [*regions]]
             if decoding.searchlight:
                 writer.leave_out(name, level, "score", reason)
             continue
-        about["folds"], own = min(len(problem.tests) for problem in problems), betas[chosen]
+        about["folds"], own = min(len(fold_set.tests) for fold_set in fold_sets), betas[chosen]
         if decoding.searchlight:
             spacing = series.grid.zooms if decoding.radius_unit == "mm" else np.ones(3)
             spheres = Spheres(series.mask, decoding.radius, spacing)
-            scores = machine.scores(own, problems, spheres, decoding.scored_by, progress)
+            scores = machine.scores(own, fold_sets, spheres, decoding.scored_by, progress)
             writer.write(name, level, "score", scores)
             rows.append(about | {"region": BRAIN, "voxels": len(scores), "score": scores.mean()})
         for key, region in regions.items():
@@ -52,7 +52,7 @@ def _score_and_write(
             voxels = np.arange(inside.shape[1])
             row = {**about, "region": key, "voxels": len(voxels)}
             if len(voxels):
-                rows.append(row | {"score": machine.scores(inside, problems, voxels[None], decoding.scored_by)[0]})
+                rows.append(row | {"score": machine.scores(inside, fold_sets, voxels[None], decoding.scored_by)[0]})
             else:
                 rows.append(row | {"left_out": "the region has no voxel with data"})
     return pd.DataFrame(rows, columns=SCORE_COLUMNS)

@@ -9,7 +9,7 @@ MIN_TO_CORRELATE = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class FoldSet:
     """Two classes as +1 and -1, or a continuous target, for some `trials`. Each row of `tests` marks a fold's run."""
 
     trials: np.ndarray
@@ -18,17 +18,17 @@ class Problem:
     regression: bool
 
 
-def problems_of(values: np.ndarray, runs: np.ndarray, regression: bool) -> list[Problem]:
-    """One problem for a target, or one per pair of classes. A run is a fold if it and the rest can both be used."""
+def fold_sets_of(values: np.ndarray, runs: np.ndarray, regression: bool) -> list[FoldSet]:
+    """One set for a target, or one per pair of classes. A run is a fold if it and the rest can both be used."""
     if regression:
         found = [(np.arange(len(values)), values.astype(float))]
     else:
         pairs = combinations(np.unique(values), 2)
         found = [(own := np.flatnonzero(np.isin(values, p)), np.where(values[own] == p[0], 1.0, -1.0)) for p in pairs]
-    least, problems = MIN_TO_CORRELATE if regression else 2, []
+    least, fold_sets = MIN_TO_CORRELATE if regression else 2, []
     for trials, truth in found:
         folds = (runs[trials] == run for run in np.unique(runs[trials]))
         tests = [test for test in folds if all(x.sum() >= least and np.ptp(truth[x]) > 0 for x in (test, ~test))]
         if tests:
-            problems.append(Problem(trials, truth, np.array(tests), regression))
-    return problems
+            fold_sets.append(FoldSet(trials, truth, np.array(tests), regression))
+    return fold_sets

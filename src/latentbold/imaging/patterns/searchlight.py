@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from latentbold.imaging.patterns.folds import Problem
+from latentbold.imaging.patterns.folds import FoldSet
 from latentbold.imaging.patterns.scores import SCORES
 from latentbold.imaging.patterns.svm import decision_values
 
@@ -55,23 +55,23 @@ class Machine:
     standardize: bool = False
     threads: int = 1
 
-    def _posed(self, problem: Problem, tests: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    def _posed(self, fold_set: FoldSet, tests: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
         """The solver's targets, bounds and epsilon. They hold nothing of the held-out trials' truth."""
-        targets, bounds = np.where(tests, 0.0, problem.truth), np.where(tests, 0.0, self.c)
-        if not problem.regression:
+        targets, bounds = np.where(tests, 0.0, fold_set.truth), np.where(tests, 0.0, self.c)
+        if not fold_set.regression:
             return targets, -bounds * (targets < 0), bounds * (targets > 0), 0.0
         # A target in small units would vanish within epsilon.
         return targets / targets.std(axis=1, where=~tests, keepdims=True).clip(max=1), -bounds, bounds, EPSILON
 
     def predictions(
-        self, betas: np.ndarray, problem: Problem, sets: VoxelSets, progress: Callable[[range], Iterable[int]] = iter
+        self, betas: np.ndarray, fold_set: FoldSet, sets: VoxelSets, progress: Callable[[range], Iterable[int]] = iter
     ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """For some of the sets and one fold at a time: which sets, which trials, and their decision values."""
-        features = np.array(betas[problem.trials].T, np.float32, order="C")
+        features = np.array(betas[fold_set.trials].T, np.float32, order="C")
         # The intercept absorbs any shift, so this changes no prediction; it only spares single precision.
         features -= features.mean(axis=1, keepdims=True)
-        for tests in problem.tests[:, None] if self.standardize else [problem.tests]:
-            scaled, posed = features, self._posed(problem, tests)
+        for tests in fold_set.tests[:, None] if self.standardize else [fold_set.tests]:
+            scaled, posed = features, self._posed(fold_set, tests)
             if self.standardize:
                 spread = features[:, ~tests[0]].std(axis=1, keepdims=True)
                 scaled = (features / np.where(spread > 0, spread, 1)).astype(np.float32)
@@ -85,14 +85,14 @@ class Machine:
     def scores(
         self,
         betas: np.ndarray,
-        problems: Sequence[Problem],
+        fold_sets: Sequence[FoldSet],
         sets: VoxelSets,
         score: str = "d_prime",
         progress: Callable[[range], Iterable[int]] = iter,
     ) -> np.ndarray:
-        """Each set's score, averaged over folds and then over problems. `betas` is trials by voxels."""
+        """Each voxel set's score, averaged over folds and then over pairs of classes. `betas` is trials by voxels."""
         total = np.zeros(len(sets))
-        for problem in problems:
-            for rows, test, values in self.predictions(betas, problem, sets, progress):
-                total[rows] += SCORES[score](values, problem.truth[test]) / len(problem.tests)
-        return total / len(problems)
+        for fold_set in fold_sets:
+            for rows, test, values in self.predictions(betas, fold_set, sets, progress):
+                total[rows] += SCORES[score](values, fold_set.truth[test]) / len(fold_set.tests)
+        return total / len(fold_sets)

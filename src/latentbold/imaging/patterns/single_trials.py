@@ -9,7 +9,7 @@ import pandas as pd
 from latentbold.core.errors import InputError
 from latentbold.core.tables.columns import fold
 from latentbold.imaging.patterns.columns import TRIAL_COLUMNS
-from latentbold.imaging.patterns.folds import Problem, problems_of
+from latentbold.imaging.patterns.folds import FoldSet, fold_sets_of
 from latentbold.imaging.patterns.settings import ALL, Decoding
 from latentbold.imaging.runs.timing import Condition
 
@@ -48,8 +48,8 @@ def trial_table(decoding: Decoding, runs: Sequence[Sequence[Condition]]) -> pd.D
     return trials
 
 
-def problems_in(decoding: Decoding, trials: pd.DataFrame, level: str) -> tuple[np.ndarray, list[Problem]]:
-    """Which trials are decoded at a level, and the problems that those pose."""
+def fold_sets_in(decoding: Decoding, trials: pd.DataFrame, level: str) -> tuple[np.ndarray, list[FoldSet]]:
+    """Which trials are decoded at a level, and the folds that those allow."""
     chosen = (trials["decoded"] & (trials["level"] == fold(level))).to_numpy()
     own = trials[chosen]
-    return chosen, problems_of(own["truth"].to_numpy(), own["run"].to_numpy(), bool(decoding.target))
+    return chosen, fold_sets_of(own["truth"].to_numpy(), own["run"].to_numpy(), bool(decoding.target))

@@ -11,7 +11,7 @@ from latentbold.core.tables.columns import fold
 from latentbold.imaging.glm.participant import Participant
 from latentbold.imaging.glm.settings import Glm
 from latentbold.imaging.patterns.settings import Decoding
-from latentbold.imaging.patterns.single_trials import NO_FOLDS, event_of, problems_in, trial_table
+from latentbold.imaging.patterns.single_trials import NO_FOLDS, event_of, fold_sets_in, trial_table
 from latentbold.imaging.runs.timing import Condition
 from latentbold.stages.decoding.config import Imaging
 from latentbold.stages.first_level.checks import FurtherChecks, most_columns
@@ -58,7 +58,7 @@ class DecodingChecks(FurtherChecks):
         for level in decoding.parts:
             if fold(level) not in set(trials["level"]):
                 raise unknown("level", level, sorted(set(trials["level"])), f"{where}.levels")
-            if not any(problems_in(decoding, own, level)[1] for own in everyone):
+            if not any(fold_sets_in(decoding, own, level)[1] for own in everyone):
                 raise InputError(
                     f"{where}: nobody's '{decoding.decoded}' can be decoded in {level} trials: {NO_FOLDS}."
                 )

@@ -1,6 +1,6 @@
 """The jobs that simulate scans and fetch the atlas, and what the plans of all imaging stages share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import cast
@@ -19,10 +19,9 @@ def scan_megabytes(paths: Iterable[Path], subject: str) -> list[float]:
     return [file.stat().st_size / 1e6 for file in files if file.exists()]
 
 
-def for_subjects(paths: Iterable[Path], subjects: Iterable[str]) -> list[Path]:
+def for_subjects(paths: Iterable[Path], subjects: Collection[str]) -> list[Path]:
     """Paths with `{subject}` left open, filled in for each of these."""
-    templates = list(map(str, paths))
-    return [Path(template.replace("{subject}", subject)) for subject in subjects for template in templates]
+    return [Path(template.replace("{subject}", subject)) for template in map(str, paths) for subject in subjects]
 
 
 class ImagingPlan[C: Config, I: Imaging](Plan[C]):
