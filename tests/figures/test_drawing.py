@@ -132,7 +132,8 @@ def test_left_is_on_the_side_marked_left_and_signs_keep_their_colours(tmp_path, 
     peaks = [(-40, 20, 0, 8), (40, 20, 0, -5)]
     tables = Results(tmp_path, 9, ODD, ODD, [None], ODD, peaks).group() | write_maps(tmp_path, peaks, flipped)
     with drawn(FIGURES["group"], Style(Figures()), False, **tables) as sheet:
-        assert "p < 0.001 (|t| > 3.40)" in sheet.notes[0] and "family-wise p < 0.05" in sheet.notes[0]
+        assert "p < 0.001 (|t| > 3.40 where everyone has data)" in sheet.notes[0]
+        assert "family-wise p ≤ 0.05" in sheet.notes[0]
     glass, slices = sheet.panels[:2]
     for panel, images in ((glass, glass.images[1::2]), (slices, slices.images[3::2])):
         left, right = ([text.get_position()[0] for text in panel.texts if text.get_text() == side] for side in "LR")
