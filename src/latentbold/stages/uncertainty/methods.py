@@ -1,6 +1,5 @@
 """The methods text on carrying the parameters' uncertainty into the group tests."""
 
-from latentbold.core.links import models_named
 from latentbold.render.wording import joined
 from latentbold.stages.group.methods import HEADING
 from latentbold.stages.stage import Paragraphs
@@ -10,9 +9,7 @@ from latentbold.stages.uncertainty.config import Config
 def paragraphs(study: Config) -> Paragraphs:
     if not (given := study.uncertainty):
         return {}
-    imaging = study.imaging_as_run
-    using = [name for name, test in imaging.groups.items() if models_named(test.expressions, study.models)]
-    names = given.tests or using
+    imaging, names = study.imaging_as_run, study.carried_tests
     flips = f", with up to {given.permutations} sign flips each" if imaging.inference.method == "permutation" else ""
     text = (
         f"To carry the uncertainty of model parameters to the maps, we repeated the test{'s' * (len(names) > 1)} "
