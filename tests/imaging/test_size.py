@@ -143,7 +143,7 @@ def test_sizes_past_the_limits_are_refused_from_the_headers(dataset):
 
 
 def test_compiled_code_runs_where_no_cache_can_be_written(tmp_path):
-    source = "from latentbold.imaging.compiled import compiled\n@compiled()\ndef twice(x):\n    return 2 * x\n"
+    source = "from latentbold.imaging.space.compiled import compiled\n@compiled()\ndef twice(x):\n    return 2 * x\n"
     (tmp_path / "kernel.py").write_text(source)
     for name in ("__pycache__", "home"):
         (tmp_path / name).touch()  # a file where a folder is needed stops even root
