@@ -1,4 +1,7 @@
-"""The files of a BIDS folder, by its rules of naming and inheritance."""
+"""The files of a BIDS folder, by its rules of naming and inheritance.
+
+It finds what pybids finds (tests/oracles/test_bids_index.py), and much faster (docs/benchmarks.md).
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
