@@ -57,14 +57,18 @@ def _ranks(engine: str, broken: bool) -> tuple[np.ndarray, int]:
     ranks, unconverged = [], 0
     for study in _counted(engine, STUDIES):
         rng = np.random.default_rng([study, len(engine)])
-        problem = generator(simulation, rng)[0]
-        truth = draw_prior(problem, 1, rng)
-        problem = simulate_study(program, problem, problem.layout.natural(problem.layout.basis @ truth[0][0]), rng)
+        bound_model = generator(simulation, rng)[0]
+        truth = draw_prior(bound_model, 1, rng)
+        bound_model = simulate_study(
+            program, bound_model, bound_model.parameters.natural(bound_model.parameters.basis @ truth[0][0]), rng
+        )
         if broken:  # every trial enters the likelihood three times
-            copies = problem.trials[np.tile(np.arange(len(problem.trials)), 3)]
-            offsets = np.repeat(np.arange(3) * len(problem.trials), len(problem.trials))
-            problem = replace(problem, trials=replace(copies, sequence=copies.sequence + offsets))
-        found = fit(program, problem, sampler.model_copy(update={"retries": int(not broken)}), rng, standard=FOR_MEANS)
+            copies = bound_model.trials[np.tile(np.arange(len(bound_model.trials)), 3)]
+            offsets = np.repeat(np.arange(3) * len(bound_model.trials), len(bound_model.trials))
+            bound_model = replace(bound_model, trials=replace(copies, sequence=copies.sequence + offsets))
+        found = fit(
+            program, bound_model, sampler.model_copy(update={"retries": int(not broken)}), rng, standard=FOR_MEANS
+        )
         unconverged += not found.diagnostics["converged"]
         drawn = [flat(x, RANK_DRAWS) for x in (found.draws.component, found.draws.mu, found.draws.sigma)]
         below = [(x < true).sum(axis=0) for x, true in zip(drawn, truth, strict=True)]
@@ -138,7 +142,7 @@ def power() -> None:
     from latentbold.models.sampling.criteria import FOR_MEANS
     from latentbold.models.sampling.estimates import group_table
     from latentbold.models.sampling.fit import fit
-    from latentbold.models.spec.problem import Candidate, bind
+    from latentbold.models.spec.bound_model import Candidate, bind
     from latentbold.models.spec.settings import Task
     from latentbold.simulate.behavior import simulate_behavior
 
@@ -150,8 +154,8 @@ def power() -> None:
         for study in _counted("separate studies", 100):
             rng, file = np.random.default_rng([3, study]), Path(folder, "trials.csv")
             simulate_behavior(program, simulation, rng)["trials"].to_csv(file, index=False)
-            problem = bind(candidate, prepare(Data(), {"trials": file}).trials)
-            table = group_table(fit(program, problem, sampler, rng, standard=FOR_MEANS).draws)
+            bound_model = bind(candidate, prepare(Data(), {"trials": file}).trials)
+            table = group_table(fit(program, bound_model, sampler, rng, standard=FOR_MEANS).draws)
             found += table.loc[table["kind"] == "difference", "hdi_low"].iloc[0] > 0
     low, high = stats.binom.interval(0.99, 100, planned)
     print(

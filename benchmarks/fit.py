@@ -17,18 +17,18 @@ def _compare(config: str, data_file: str, model: str, oracle: str, warmup: int, 
     from latentbold.core.preparation.prepare import prepare
     from latentbold.models.engine.program import compiled, program_source
     from latentbold.models.sampling.fit import fit
-    from latentbold.models.spec.problem import Candidate, bind
+    from latentbold.models.spec.bound_model import Candidate, bind
     from latentbold.models.spec.settings import Sampler
 
     study = load_study([ROOT / "config" / config])
     data = study.data.model_copy(update={"tables": {}})
     trials = prepare(data, {"trials": shared(data_file)}).trials
-    problem = bind(Candidate(name=model, model=study.models[model], task=study.task, priors=study.priors), trials)
-    program = compiled(program_source(problem.card))
+    bound_model = bind(Candidate(name=model, model=study.models[model], task=study.task, priors=study.priors), trials)
+    program = compiled(program_source(bound_model.card))
     print(f"{model} of {config}: {chains} chains of {warmup} warm-up and {draws} kept draws, one at a time", flush=True)
 
     sampler = Sampler(chains=chains, warmup=warmup, draws=draws, retries=0)
-    ours, our_seconds = cpu_seconds(lambda: fit(program, problem, sampler, np.random.default_rng(SEED)))
+    ours, our_seconds = cpu_seconds(lambda: fit(program, bound_model, sampler, np.random.default_rng(SEED)))
     our_ess = ours.diagnostics["min_ess_bulk"]
     _report("latentbold, with its pilot run and diagnostics", our_ess, our_seconds, ours.draws.stats["n_steps"].mean())
 

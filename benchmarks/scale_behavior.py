@@ -81,43 +81,46 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
     from latentbold.models.sampling.estimates import fit_tables
     from latentbold.models.sampling.fit import Fit
     from latentbold.models.sampling.pilot import learn_start
-    from latentbold.models.spec.problem import Candidate, bind
+    from latentbold.models.spec.bound_model import Candidate, bind
 
     results, rng = folder / "results", np.random.default_rng(0)
     candidate = Candidate(name="a", model=config["models"]["a"], task=config["task"])
-    problem = bind(candidate, read_data(results / "data/trials.tsv"))
-    layout, program = problem.layout, results / "stan" / program_name(problem.card)
+    bound_model = bind(candidate, read_data(results / "data/trials.tsv"))
+    parameters, program = bound_model.parameters, results / "stan" / program_name(bound_model.card)
     truth = (
-        read_result(folder / "made/simulated/truth/parameters.tsv")["value"].to_numpy().reshape(layout.n_units, -1).T
+        read_result(folder / "made/simulated/truth/parameters.tsv")["value"]
+        .to_numpy()
+        .reshape(parameters.n_units, -1)
+        .T
     )
     component = rng.normal(0, size.trials**-0.5, (CHAINS, DRAWS, *truth.shape))
-    component += np.linalg.solve(layout.basis, ndtri((truth - layout.bounds[0]) / layout.bounds[1]))
-    draws = Draws(layout, component, component.mean(axis=3, keepdims=True), component.std(axis=3), {})
-    start = learn_start(program, problem, draws)
+    component += np.linalg.solve(parameters.basis, ndtri((truth - parameters.bounds[0]) / parameters.bounds[1]))
+    draws = Draws(parameters, component, component.mean(axis=3, keepdims=True), component.std(axis=3), {})
+    start = learn_start(program, bound_model, draws)
 
     def run(trials: Any, **options: Any) -> Any:
-        data = cells(problem, trials, Computation.SAMPLE, counts=True).data
+        data = cells(bound_model, trials, Computation.SAMPLE, counts=True).data
         untuned = Options(iter_warmup=0, adapt_engaged=False, **options)
-        return sample(program, problem, data, start, rng, untuned).draws.stats
+        return sample(program, bound_model, data, start, rng, untuned).draws.stats
 
-    stats = run(problem.trials[:1], chains=CHAINS, parallel_chains=1, iter_sampling=DRAWS, max_treedepth=1)
+    stats = run(bound_model.trials[:1], chains=CHAINS, parallel_chains=1, iter_sampling=DRAWS, max_treedepth=1)
     draws = replace(draws, stats=stats)
     (results / "fits/a").mkdir(parents=True)
     write_draws(draws, results / "fits/a/posterior.nc", {"model": "a", "problem": ""})
-    tables = fit_tables(problem, draws, diagnose(draws) | {"converged": True, "attempts": 1, "adapt_delta": 0.8})
+    tables = fit_tables(bound_model, draws, diagnose(draws) | {"converged": True, "attempts": 1, "adapt_delta": 0.8})
     for name, table in tables.items():
         write_result(table, results / f"fits/a/{name}.tsv")
     costs = dict(zip(("cpu_seconds", "peak_mb"), usage(), strict=True))
 
     # The difference of two runs leaves out reading the data. Steps this small never turn back.
-    lengths = 1, 1 + max(6, 600_000 // len(problem.trials))
+    lengths = 1, 1 + max(6, 600_000 // len(bound_model.trials))
     runs = [
-        cpu_seconds(lambda n=n: run(problem.trials, chains=1, iter_sampling=n, max_treedepth=4, step_size=1e-4))  # type: ignore[misc]
+        cpu_seconds(lambda n=n: run(bound_model.trials, chains=1, iter_sampling=n, max_treedepth=4, step_size=1e-4))  # type: ignore[misc]
         for n in lengths
     ]
     gradients, seconds = np.diff([[(own["n_steps"] + 1).sum(), spent] for own, spent in runs], axis=0)[0]
 
-    keys = [problem.table[["subject", "row"]].assign(unit="trial"), pd.DataFrame({"subject": layout.subjects})]
+    keys = [bound_model.table[["subject", "row"]].assign(unit="trial"), pd.DataFrame({"subject": parameters.subjects})]
     scores = pd.concat(keys).fillna({"unit": "subject"}).assign(p_loo=0.0, pareto_k=0.0)
     for name in RIVALS:
         (results / "fits" / name).mkdir()
@@ -127,7 +130,7 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
         write_result(scores.assign(elpd_loo=elpd, elpd_waic=elpd), results / f"fits/{name}/pointwise.tsv")
     refit = compared(flat(draws.values, 2)[0], Fit(draws, {"converged": True}))
     (results / "recovery/batches/parameters").mkdir(parents=True)
-    per_job = 1 if len(problem.trials) > 5000 else 5  # as the rules batch them
+    per_job = 1 if len(bound_model.trials) > 5000 else 5  # as the rules batch them
     for first in range(1, RECOVERIES + 1, per_job):
         batch = pd.concat(refit.assign(simulation=first + n) for n in range(per_job))
         write_result(batch, results / f"recovery/batches/parameters/{first}-{first + per_job - 1}.tsv")

@@ -47,15 +47,15 @@ def study() -> None:
     from latentbold.models.engine.program import compiled, program_source
     from latentbold.models.sampling.criteria import refit_sampler
     from latentbold.models.sampling.draws import flat, read_draws
-    from latentbold.models.spec.problem import Candidate, bind
+    from latentbold.models.spec.bound_model import Candidate, bind
 
     text = (ROOT / "config/feng2023.yaml").read_text(encoding="utf-8").replace("../shared", str(shared("")))
     settings = load_study([ROOT / "config/feng2023.yaml"])
     assert settings.recovery
     data = settings.data.model_copy(update={"tables": {}})
     candidate = Candidate(name="M5", model=settings.models["M5"], task=settings.task, priors=settings.priors)
-    problem = bind(candidate, prepare(data, {"trials": shared("data/feng2023/all_data.csv")}).trials)
-    program = compiled(program_source(problem.card))  # compiling is timed on neither side
+    bound_model = bind(candidate, prepare(data, {"trials": shared("data/feng2023/all_data.csv")}).trials)
+    program = compiled(program_source(bound_model.card))  # compiling is timed on neither side
 
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir(parents=True)
@@ -63,11 +63,11 @@ def study() -> None:
     print(f"{rule_costs(results).to_string()}\nlatentbold: {ours:.0f} CPU s with Snakemake; results in {results}")
     agrees = _agrees(results)
 
-    draws = read_draws(results / "fits/M5/posterior.nc", problem.layout)
-    simulated = simulate_study(program, problem, flat(draws.values).mean(axis=0), np.random.default_rng(1))
+    draws = read_draws(results / "fits/M5/posterior.nc", bound_model.parameters)
+    simulated = simulate_study(program, bound_model, flat(draws.values).mean(axis=0), np.random.default_rng(1))
     refit = refit_sampler(settings.sampler, settings.recovery.draws)
     parts = {
-        "M5 on the real choices": (problem, 1, settings.sampler),
+        "M5 on the real choices": (bound_model, 1, settings.sampler),
         "recoveries": (simulated, settings.recovery.simulations, refit),
     }
     print(

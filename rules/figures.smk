@@ -5,7 +5,7 @@ for _job in PLAN.figures.jobs:
         name:
             f"draw_{_job}"
         input:
-            lambda w, _job=_job: PLAN.figures.inputs(_job, report_input),
+            lambda w, _job=_job: PLAN.figures.inputs(_job, report),
         output:
             PLAN.figures.outputs(_job, report),
         params:

@@ -3,8 +3,6 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from snakemake.sourcecache import LocalSourceFile
-
 from latentbold.core.errors import plain_errors
 from latentbold.core.reruns.dag import decide_by_content
 from latentbold.stages.plans import Cost
@@ -35,8 +33,3 @@ wildcard_constraints:
 onstart:
     with plain_errors():
         PLAN.fetch()
-
-
-def report_input(path, caption, **about):
-    """As `report`, for what an input function returns. Snakemake does not look up such a file's caption itself."""
-    return report(path, caption=LocalSourceFile(caption), **about)

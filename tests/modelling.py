@@ -9,8 +9,8 @@ from latentbold.models.engine.cells import cells
 from latentbold.models.engine.geometry import Geometry
 from latentbold.models.engine.hierarchy import hierarchy_data
 from latentbold.models.engine.program import Computation, compiled, program_source
+from latentbold.models.spec.bound_model import Candidate, bind
 from latentbold.models.spec.card import read_card
-from latentbold.models.spec.problem import Candidate, bind
 from latentbold.simulate.designs import design
 from latentbold.simulate.settings import Simulation
 
@@ -23,7 +23,7 @@ def program(model):
     return compiled(program_source(read_card(model)))
 
 
-def problem_of(table, model, task, priors="default"):
+def bound_model_of(table, model, task, priors="default"):
     return bind(Candidate(name="m", model=model, task=task, priors=priors), table.assign(row=table.index + 2))
 
 
@@ -42,25 +42,27 @@ def learning_trials(participants=3, blocks=4, trials=12, options=2, seed=0):
     return table
 
 
-def random_values(problem, rng):
+def random_values(bound_model, rng):
     """Parameters by slot and unit, well inside their bounds."""
-    return problem.layout.natural(rng.normal(-0.3, 0.5, (len(problem.layout.slots), problem.layout.n_units)))
+    return bound_model.parameters.natural(
+        rng.normal(-0.3, 0.5, (len(bound_model.parameters.slots), bound_model.parameters.n_units))
+    )
 
 
-def named(problem, values, subject):
+def named(bound_model, values, subject):
     """One participant's parameters by name, fixed ones included."""
-    layout = problem.layout
-    own = values[:, layout.unit_of[layout.subjects.index(subject)]]
-    return layout.fixed | {slot.name: value for slot, value in zip(layout.slots, own, strict=True)}
+    parameters = bound_model.parameters
+    own = values[:, parameters.unit_of[parameters.subjects.index(subject)]]
+    return parameters.fixed | {slot.name: value for slot, value in zip(parameters.slots, own, strict=True)}
 
 
-def log_density(problem, point, geometry=None):
+def log_density(bound_model, point, geometry=None):
     """The sampler's own log density and gradient at one point."""
     import cmdstanpy
 
-    data = cells(problem, problem.trials, Computation.SAMPLE, counts=True).data
-    non_centred = Geometry.around(np.zeros((len(problem.layout.slots), problem.layout.n_units)), 0)
-    data |= hierarchy_data(problem, geometry or non_centred)
-    model = cmdstanpy.CmdStanModel(exe_file=program(problem.card.reference))
+    data = cells(bound_model, bound_model.trials, Computation.SAMPLE, counts=True).data
+    non_centred = Geometry.around(np.zeros((len(bound_model.parameters.slots), bound_model.parameters.n_units)), 0)
+    data |= hierarchy_data(bound_model, geometry or non_centred)
+    model = cmdstanpy.CmdStanModel(exe_file=program(bound_model.card.reference))
     found = model.log_prob({"given": [], "mu": [], "sigma": []} | point, data, sig_figs=15).iloc[0].to_numpy()
     return found[0], found[1:]

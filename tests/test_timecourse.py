@@ -8,11 +8,11 @@ from scipy import stats
 from latentbold.config.study import parse_study
 from latentbold.core.errors import InputError
 from latentbold.core.results import read_result
-from latentbold.imaging.time_course.run import Run
-from latentbold.imaging.time_course.verdict import time_course_test
 from latentbold.stages.time_courses.findings import sections
 from latentbold.stages.time_courses.settings import TimeCourse
 from latentbold.stages.time_courses.supplied import supplied_runs
+from latentbold.timecourse.run import Run
+from latentbold.timecourse.verdict import time_course_test
 
 
 def planted(on_observed, on_expected, seed=0, people=24, trials=80):

@@ -1,8 +1,8 @@
 from latentbold.core.jobs import Job
 from latentbold.core.results import read_data, write_data
 from latentbold.core.tables.columns import cut_to
+from latentbold.models.spec.bound_model import Candidate
 from latentbold.models.spec.inputs import used_columns
-from latentbold.models.spec.problem import Candidate
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     trials, participants = read_data(job.input.trials), read_data(job.input.participants)

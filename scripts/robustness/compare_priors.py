@@ -4,9 +4,9 @@ from latentbold.core.jobs import Job
 from latentbold.core.results import read_result
 from latentbold.models.checks.replay import obstacle
 from latentbold.models.checks.sensitivity import movements, prior_predictions
-from latentbold.models.spec.problem import bind
+from latentbold.models.spec.bound_model import bind
 from latentbold.models.spec.settings import Preset
-from latentbold.stages.models.job_inputs import load_problem
+from latentbold.stages.models.job_inputs import load_bound_model
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     presets = job.get("presets", list[Preset])
@@ -15,8 +15,8 @@ with Job(snakemake) as job:  # type: ignore[name-defined]
     )
     job.write(movements(subjects), job.output.parameters)
     job.write(pd.concat(groups, names=["priors", None]).reset_index(level=0), job.output.group)
-    program, problem = load_problem(job)
-    problems = (bind(problem.candidate.model_copy(update={"priors": x}), problem.table) for x in presets)
-    simulable = not obstacle(problem, job.get("follows_choice", dict[str, bool]))
-    predictions = pd.concat(prior_predictions(program, own, job.rng(), responses=simulable) for own in problems)
+    program, bound_model = load_bound_model(job)
+    bound_models = (bind(bound_model.candidate.model_copy(update={"priors": x}), bound_model.table) for x in presets)
+    simulable = not obstacle(bound_model, job.get("follows_choice", dict[str, bool]))
+    predictions = pd.concat(prior_predictions(program, own, job.rng(), responses=simulable) for own in bound_models)
     job.write(predictions.drop_duplicates(["quantity", "priors", "low"]), job.output.prior_predictions)

@@ -1,12 +1,12 @@
 from latentbold.core.jobs import Job
 from latentbold.core.links import read_linked
 from latentbold.core.results import read_result
-from latentbold.imaging.time_course.verdict import time_course_test, untested
 from latentbold.stages.first_level.job_inputs import participants_of
 from latentbold.stages.time_courses.results import OWN_SERIES
 from latentbold.stages.time_courses.scanned import listed_trials, scanned_runs
 from latentbold.stages.time_courses.settings import TimeCourse
 from latentbold.stages.time_courses.supplied import supplied_runs, trial_values
+from latentbold.timecourse.verdict import time_course_test, untested
 
 with Job(snakemake) as job:  # type: ignore[name-defined]
     test = job.get("test", TimeCourse)

@@ -16,9 +16,9 @@ from latentbold.imaging.glm.settings import Glm
 from latentbold.imaging.runs.bids import find_runs, read_event_cells
 from latentbold.imaging.runs.settings import Scans
 from latentbold.imaging.runs.timing import Timing
-from latentbold.imaging.time_course.effects import lag_effects
-from latentbold.imaging.time_course.run import Run
 from latentbold.stages.first_level.checks import check_runs
+from latentbold.timecourse.effects import lag_effects
+from latentbold.timecourse.run import Run
 
 CUE, SECOND = {"cue": {}}, "sub-01_task-x_run-2"
 UNEVEN = [5, 12, 27, 33, 41, 56, 62, 75, 81, 94, 99, 107.0]

@@ -21,10 +21,10 @@ from latentbold.imaging.runs.timing import Condition, Timing
 from latentbold.imaging.space.images import Grid, unmask, write_image
 from latentbold.imaging.space.regions import clusters_without, load_region, sphere
 from latentbold.imaging.space.settings import RegionSettings
-from latentbold.imaging.time_course.verdict import time_course_test
 from latentbold.stages.group.job_inputs import GroupJob
 from latentbold.stages.time_courses.scanned import region_series, scanned_runs
 from latentbold.stages.time_courses.settings import TimeCourse
+from latentbold.timecourse.verdict import time_course_test
 
 TEST = TimeCourse(region="r", glm="m", observed="reward", expected="value")
 

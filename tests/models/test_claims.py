@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from figure_tables import FIGURES, few_with_odd_names
-from modelling import M5, PUNISHMENT, learning_trials, problem_of, program, punishment_trials
+from modelling import M5, PUNISHMENT, bound_model_of, learning_trials, program, punishment_trials
 from scipy import stats
 
 from latentbold.models.checks.comparison import rank
@@ -21,9 +21,9 @@ from latentbold.render.style import Style
 
 def made_up(priors="default", **model):
     table = punishment_trials(8).assign(arm=lambda table: table["subject"] < "05")
-    problem = problem_of(table, M5 | model, PUNISHMENT, priors)
-    sampled = draw_prior(problem, 50, np.random.default_rng(0))
-    return problem, Draws(problem.layout, *(values[None] for values in sampled), {})
+    bound_model = bound_model_of(table, M5 | model, PUNISHMENT, priors)
+    sampled = draw_prior(bound_model, 50, np.random.default_rng(0))
+    return bound_model, Draws(bound_model.parameters, *(values[None] for values in sampled), {})
 
 
 @pytest.mark.parametrize(("priors", "groups"), [("default", "arm"), ("default", None), ("feng2023", "arm")])
@@ -83,9 +83,9 @@ def test_a_loo_with_bad_pareto_k_is_marked_and_not_drawn(k, units):
 def test_values_start_at_zero_with_gains_and_losses_and_else_midway(worst, best, start):
     table = learning_trials().dropna().reset_index(drop=True)
     table["outcome"] = np.where(table["outcome"] == 1, best, worst)
-    problem = problem_of(table, "rescorla_wagner", {"options": [0, 1]})
-    theta = problem.layout.theta(np.full((1, 2, 3), 0.2))
-    first = evaluate.latents(program("rescorla_wagner"), problem, theta).groupby(table["subject"]).first()
+    bound_model = bound_model_of(table, "rescorla_wagner", {"options": [0, 1]})
+    theta = bound_model.parameters.theta(np.full((1, 2, 3), 0.2))
+    first = evaluate.latents(program("rescorla_wagner"), bound_model, theta).groupby(table["subject"]).first()
     np.testing.assert_allclose(first["value"], start)
 
 
@@ -99,6 +99,6 @@ def test_a_learning_rate_is_recovered_when_rare_losses_dwarf_the_gains():
             value[choice] += 0.25 * (outcome - value[choice])
             rows.append((str(subject), choice, outcome))
     table = pd.DataFrame(rows, columns=["subject", "choice", "outcome"])
-    problem = problem_of(table, "rescorla_wagner", {"options": [0, 1, 2]})
-    found = fit(program("rescorla_wagner"), problem, Sampler(chains=2, warmup=150, draws=200, retries=0), rng)
+    bound_model = bound_model_of(table, "rescorla_wagner", {"options": [0, 1, 2]})
+    found = fit(program("rescorla_wagner"), bound_model, Sampler(chains=2, warmup=150, draws=200, retries=0), rng)
     np.testing.assert_allclose(flat(found.draws.group_values).mean(axis=0)[:, 0], [0.25, 0.01], rtol=0.25)

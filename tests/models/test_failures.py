@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import cmdstanpy
 import numpy as np
 import pytest
-from modelling import M5, PUNISHMENT, problem_of, program, punishment_trials, random_values
+from modelling import M5, PUNISHMENT, bound_model_of, program, punishment_trials, random_values
 
 from latentbold.core.errors import InputError
 from latentbold.models.engine import evaluate
@@ -37,13 +37,13 @@ def stand_in(tmp_path, accident):
 
 
 def sample(executable, table):
-    fit(executable, problem_of(table, M5, PUNISHMENT), Sampler(), np.random.default_rng(0))
+    fit(executable, bound_model_of(table, M5, PUNISHMENT), Sampler(), np.random.default_rng(0))
 
 
 def score(executable, table):
-    problem = problem_of(table, M5, PUNISHMENT)
-    theta = problem.layout.theta(np.tile(random_values(problem, np.random.default_rng(0)), (5, 1, 1)))
-    evaluate.unit_log_likelihood(executable, problem, theta)
+    bound_model = bound_model_of(table, M5, PUNISHMENT)
+    theta = bound_model.parameters.theta(np.tile(random_values(bound_model, np.random.default_rng(0)), (5, 1, 1)))
+    evaluate.unit_log_likelihood(executable, bound_model, theta)
 
 
 @pytest.mark.parametrize("work", [sample, score])
@@ -63,8 +63,8 @@ def test_a_full_disk_is_named(tmp_path, monkeypatch, work):
 def test_a_failure_to_start_gives_its_reason_and_a_remedy():
     table = punishment_trials()
     with pytest.raises(InputError, match=r"not finite at the starting values.*data.derived.*It printed: .*log\(0\)"):
-        problem = problem_of(table.assign(dictator=table["dictator"] * 1e6), M5, PUNISHMENT | {"impact": 2e6})
-        fit(program("vicarious"), problem, Sampler(), np.random.default_rng(0))
+        bound_model = bound_model_of(table.assign(dictator=table["dictator"] * 1e6), M5, PUNISHMENT | {"impact": 2e6})
+        fit(program("vicarious"), bound_model, Sampler(), np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from modelling import M5, PUNISHMENT, learning_trials, problem_of, punishment_trials
+from modelling import M5, PUNISHMENT, bound_model_of, learning_trials, punishment_trials
 
 from latentbold.core.toolchain import cmdstan
 from latentbold.models.engine.cells import cells
@@ -30,48 +30,48 @@ vector utility(vector norm, vector option) { return -abs(norm - option); }
 
 def test_the_example_in_the_docstring():
     table = pd.DataFrame({"subject": "1", "choice": list("ABAB"), "outcome": [1, 1, 0, 1]})
-    problem = problem_of(table, RW, {})
-    found = history(problem, problem.trials)
+    bound_model = bound_model_of(table, RW, {})
+    found = history(bound_model, bound_model.trials)
     assert found.node.tolist() == [[0, 0], [1, 0], [1, 1], [2, 1]]
     assert (found.data["parent"][1:] - 1).tolist() == [0, 1]
     assert [part.tolist() for part in distinct(np.array([7, 5, 7]))] == [[1, 0], [1, 0, 1]]
 
 
-def reading(problem, functions, index, columns, amount):
+def reading(bound_model, functions, index, columns, amount):
     """The values of the functions' arguments, with each parameter standing as its position in theta."""
-    card = problem.card
+    card = bound_model.card
     values = dict(zip([*card.parameters, *card.columns, "option"], [*index, *columns, amount], strict=True))
     return tuple(values[name] for name in card.needs(*functions) if name in values)
 
 
-def plain_histories(problem):
+def plain_histories(bound_model):
     """By answered trial and option, all that the option's states have read so far."""
-    card, trials, pasts, found = problem.card, problem.trials, {}, {}
+    card, trials, pasts, found = bound_model.card, bound_model.trials, {}, {}
     for trial in np.flatnonzero(trials.answered):
         index, columns, amounts = trials.index[trial], trials.columns[trial], trials.amounts[trial]
         tracks = [(trials.sequence[trial], 0 if card.shared_states else option) for option in range(len(amounts))]
         for option in np.flatnonzero(trials.offered[trial]):
-            own_index = index + option * problem.option_stride
-            start = reading(problem, card.initial_functions, own_index, columns, amounts[option])
+            own_index = index + option * bound_model.option_stride
+            start = reading(bound_model, card.initial_functions, own_index, columns, amounts[option])
             found[trial, option] = pasts.setdefault(tracks[option], (start,))
         if trials.feedback[trial]:
             choice = trials.choice[trial]
-            pasts[tracks[choice]] += (reading(problem, card.update_functions, index, columns, amounts[choice]),)
+            pasts[tracks[choice]] += (reading(bound_model, card.update_functions, index, columns, amounts[choice]),)
     return found
 
 
-def node_histories(problem, data):
+def node_histories(bound_model, data):
     """By node, all that Stan reads on its way there. A parent must lie in the generation just before."""
-    card, starts, found = problem.card, data["generation_start"] - 1, []
+    card, starts, found = bound_model.card, data["generation_start"] - 1, []
     for generation in range(data["n_generations"]):
         for node in range(starts[generation], starts[generation + 1]):
             given = data["node_index"][:, node] - 1, data["node_column"][:, node], data["node_option"][node]
             if generation == 0:
-                found.append((reading(problem, card.initial_functions, *given),))
+                found.append((reading(bound_model, card.initial_functions, *given),))
             else:
                 parent = data["parent"][node] - 1
                 assert starts[generation - 1] <= parent < starts[generation]
-                found.append((*found[parent], reading(problem, card.update_functions, *given)))
+                found.append((*found[parent], reading(bound_model, card.update_functions, *given)))
     return found
 
 
@@ -92,25 +92,27 @@ def test_each_node_holds_the_history_that_a_plain_loop_finds(tmp_path, variant, 
     }
     offered = ["shown", "other"] if variant == "subset on offer" else []
     task = {"options": [0, 1, 2], "reset": "block", "offered": offered}
-    problem = problem_of(table.assign(shown=table["choice"]), RW | changes.get(variant, {}), task)
+    bound_model = bound_model_of(table.assign(shown=table["choice"]), RW | changes.get(variant, {}), task)
 
-    found = history(problem, problem.trials)
-    of_node, expected = node_histories(problem, found.data), plain_histories(problem)
+    found = history(bound_model, bound_model.trials)
+    of_node, expected = node_histories(bound_model, found.data), plain_histories(bound_model)
     assert {place: of_node[found.node[place]] for place in expected} == expected
     assert len(set(of_node)) == len(of_node) == found.data["n_nodes"]
 
 
 def test_in_a_replay_every_track_has_a_node_of_its_own():
-    problem = problem_of(learning_trials(participants=3, blocks=4), RW, {"reset": "block"})
-    found = history(problem, problem.trials, replay=True)
+    bound_model = bound_model_of(learning_trials(participants=3, blocks=4), RW, {"reset": "block"})
+    found = history(bound_model, bound_model.trials, replay=True)
     assert found.data["n_nodes"] == 3 * 4 * 2
-    np.testing.assert_array_equal(found.node, 2 * problem.trials.sequence[:, None] + [0, 1])
+    np.testing.assert_array_equal(found.node, 2 * bound_model.trials.sequence[:, None] + [0, 1])
 
 
 @pytest.mark.parametrize("learns", [False, True])
 def test_the_data_are_just_what_the_program_declares(tmp_path, learns):
-    problem = problem_of(learning_trials(), RW, {}) if learns else problem_of(punishment_trials(), M5, PUNISHMENT)
-    (tmp_path / "program.stan").write_text(program_source(problem.card))
+    bound_model = (
+        bound_model_of(learning_trials(), RW, {}) if learns else bound_model_of(punishment_trials(), M5, PUNISHMENT)
+    )
+    (tmp_path / "program.stan").write_text(program_source(bound_model.card))
     printed = subprocess.check_output([cmdstan() / "bin/stanc", "--info", tmp_path / "program.stan"])
-    given = cells(problem, problem.trials, Computation.SAMPLE).data | no_hierarchy(0)
+    given = cells(bound_model, bound_model.trials, Computation.SAMPLE).data | no_hierarchy(0)
     assert set(given) == set(json.loads(printed)["inputs"])

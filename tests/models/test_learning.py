@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from modelling import learning_trials, log_density, named, problem_of, program
+from modelling import bound_model_of, learning_trials, log_density, named, program
 from scipy import stats
 from scipy.special import log_softmax
 
@@ -84,35 +84,35 @@ def study(variant, limits=(0, 1), **size):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_each_variant_equals_a_plain_implementation(variant, limits):
     table, model, task = study(variant, limits)
-    problem = problem_of(table, model | {"pooling": "individual"}, task)
-    layout, rng = problem.layout, np.random.default_rng(2)
+    bound_model = bound_model_of(table, model | {"pooling": "individual"}, task)
+    parameters, rng = bound_model.parameters, np.random.default_rng(2)
 
     def expected(z):
-        values = layout.natural(z.reshape(len(layout.slots), -1))
+        values = parameters.natural(z.reshape(len(parameters.slots), -1))
         arguments = VARIANTS[variant][1], limits, task.get("offered", ()), "response" in task
         parts = (
-            plain(own, model["model"], named(problem, values, x), *arguments) for x, own in table.groupby("subject")
+            plain(own, model["model"], named(bound_model, values, x), *arguments) for x, own in table.groupby("subject")
         )
         return np.array([row for part in parts for row in part])
 
     def density(z):
         return expected(z)[:, 0].sum() - z @ z / 2
 
-    z, direction = rng.normal(0, 0.5, (2, layout.n_free))
-    found, gradient = log_density(problem, {"z": z})
+    z, direction = rng.normal(0, 0.5, (2, parameters.n_free))
+    found, gradient = log_density(bound_model, {"z": z})
     assert found == pytest.approx(density(z), abs=1e-7)
     slope = (density(z + 1e-6 * direction) - density(z - 1e-6 * direction)) / 2e-6
     assert gradient @ direction == pytest.approx(slope, rel=1e-5, abs=1e-5)
 
-    theta = layout.theta(layout.natural(z.reshape(1, len(layout.slots), -1)))
-    log_lik, cells = evaluate.log_likelihood(program(RW), problem, theta, np.arange(len(table)))
-    answered, jacobian = problem.trials.answered, np.log(problem.response_scale[1])
+    theta = parameters.theta(parameters.natural(z.reshape(1, len(parameters.slots), -1)))
+    log_lik, cells = evaluate.log_likelihood(program(RW), bound_model, theta, np.arange(len(table)))
+    answered, jacobian = bound_model.trials.answered, np.log(bound_model.response_scale[1])
     np.testing.assert_allclose(
         log_lik[0, cells.of_trial[answered]] + jacobian, expected(z)[answered, 0], atol=1e-6, rtol=1e-6
     )
-    latents = evaluate.latents(program(RW), problem, theta)
+    latents = evaluate.latents(program(RW), bound_model, theta)
     np.testing.assert_allclose(latents[["value", "pe"]], expected(z)[:, 1:3], atol=1e-6)
-    taught = problem.trials.feedback
+    taught = bound_model.trials.feedback
     np.testing.assert_allclose(latents["rate"][taught], expected(z)[taught, 3], atol=1e-6)
 
 
@@ -131,16 +131,19 @@ def test_each_variant_recovers_its_parameters(variant):
     table, model, task = study(variant, participants=14, blocks=blocks, trials=trials)
     n_options, rng = VARIANTS[variant][1], np.random.default_rng(3)
     schedule = {"probabilities": np.linspace(0.85, 0.15, n_options).tolist(), "reverse_every": 12}
-    problem = problem_of(table, model, task | {"schedule": schedule})
-    spreads = np.array([SPREAD.get(slot.parameter, (-0.2, 0.8)) for slot in problem.layout.slots])
-    truth = problem.layout.natural(rng.normal(spreads[:, :1], spreads[:, 1:], (len(spreads), 14)))
+    bound_model = bound_model_of(table, model, task | {"schedule": schedule})
+    spreads = np.array([SPREAD.get(slot.parameter, (-0.2, 0.8)) for slot in bound_model.parameters.slots])
+    truth = bound_model.parameters.natural(rng.normal(spreads[:, :1], spreads[:, 1:], (len(spreads), 14)))
     sampler = Sampler(chains=2, warmup=120, draws=150, retries=0)
-    draws = fit(program(RW), simulate_study(program(RW), problem, truth, rng), sampler, rng, standard=FOR_MEANS).draws
+    draws = fit(
+        program(RW), simulate_study(program(RW), bound_model, truth, rng), sampler, rng, standard=FOR_MEANS
+    ).draws
     values = flat(draws.values)
     low, high = np.quantile(values, [0.025, 0.975], axis=0)
     assert np.mean((low <= truth) & (truth <= high)) > 0.8
     r = {
-        slot.name: np.corrcoef(truth[i], values[:, i].mean(axis=0))[0, 1] for i, slot in enumerate(problem.layout.slots)
+        slot.name: np.corrcoef(truth[i], values[:, i].mean(axis=0))[0, 1]
+        for i, slot in enumerate(bound_model.parameters.slots)
     }
     # How fast attention moves leaves little trace in choices, so there only the intervals are judged.
     assert all(value > 0.6 for name, value in r.items() if (variant, name) != ("dynamic rate", "omega")), r
@@ -149,10 +152,10 @@ def test_each_variant_recovers_its_parameters(variant):
 def test_replay_learns_from_its_own_choices():
     """At a rate of 1 with certain rewards, a learner's second choice has a closed form."""
     table = learning_trials(blocks=300, trials=2).assign(choice=0, outcome=lambda x: x.index % 2)
-    problem = problem_of(table, {"model": RW}, {"options": [0, 1], "reset": "block"})
-    theta = problem.layout.theta(np.array([[[1.0] * 3, [2.0] * 3]] * 20))
+    bound_model = bound_model_of(table, {"model": RW}, {"options": [0, 1], "reset": "block"})
+    theta = bound_model.parameters.theta(np.array([[[1.0] * 3, [2.0] * 3]] * 20))
     chance = np.tile([0.0, 1.0], (len(table), 1))
-    [(_, drawn)] = evaluate.simulate(program(RW), problem, theta, np.random.default_rng(0), chance)
+    [(_, drawn)] = evaluate.simulate(program(RW), bound_model, theta, np.random.default_rng(0), chance)
     np.testing.assert_array_equal(drawn["outcome"], drawn["choice"])
     rates = drawn["choice"].reshape(-1, 2).mean(axis=0)
     np.testing.assert_allclose(rates, [0.5, 1 / (1 + np.exp(-1))], atol=0.012)
@@ -191,7 +194,7 @@ def test_schedules_reverse_and_drift_as_told():
 def test_choices_by_name_read_as_those_by_number():
     table = learning_trials()
     by_name = table.assign(choice=table["choice"].map({0: "left", 1: "right"}))
-    first, second = (problem_of(x, {"model": RW}, {"reset": "block"}) for x in (table, by_name))
+    first, second = (bound_model_of(x, {"model": RW}, {"reset": "block"}) for x in (table, by_name))
     assert second.options == ["left", "right"]
     np.testing.assert_array_equal(first.trials.choice, second.trials.choice)
 
@@ -200,4 +203,4 @@ def test_an_undeclared_code_among_the_outcomes_is_refused():
     table = learning_trials()
     table.loc[2, ["choice", "outcome"]] = 1, 999
     with pytest.raises(InputError, match="row 4, column 'outcome': '999' lies far"):
-        problem_of(table, {"model": RW}, {})
+        bound_model_of(table, {"model": RW}, {})

@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 import pytest
-from modelling import learning_trials, named, problem_of, program, random_values
+from modelling import bound_model_of, learning_trials, named, program, random_values
 
 from latentbold.core.errors import InputError
 from latentbold.models.checks.recovery import simulate_study
@@ -22,21 +22,24 @@ def saved(tmp_path, text):
 def test_the_documented_model_equals_a_plain_implementation_and_simulates(tmp_path):
     file, rng = saved(tmp_path, DOCUMENTED), np.random.default_rng(0)
     table = learning_trials().drop(columns="outcome").assign(offer=lambda x: rng.integers(1, 11, len(x)))
-    problem = problem_of(table, {"model": file, "by": {"envy": "agent"}}, {"options": [0, 1], "reset": "agent"})
-    values = random_values(problem, rng) / 3
+    bound_model = bound_model_of(table, {"model": file, "by": {"envy": "agent"}}, {"options": [0, 1], "reset": "agent"})
+    values = random_values(bound_model, rng) / 3
     expected, norms = [], {}
     for row in table.dropna().itertuples():
-        p, norm = named(problem, values, row.subject), norms.get((row.subject, row.agent), 10)
+        p, norm = named(bound_model, values, row.subject), norms.get((row.subject, row.agent), 10)
         accept = p["tau"] * (row.offer - p[f"envy[{row.agent}]"] * max(norm - row.offer, 0))
         expected.append([row.choice * accept - np.logaddexp(0, accept), norm])
         norms[row.subject, row.agent] = norm + p["epsilon"] * (row.offer - norm)
-    theta, answered = problem.layout.theta(values[None]), problem.trials.answered
-    log_lik, cells = evaluate.log_likelihood(program(file), problem, theta, np.arange(len(table)))
-    found = [log_lik[0, cells.of_trial[answered]], evaluate.latents(program(file), problem, theta)["norm"][answered]]
+    theta, answered = bound_model.parameters.theta(values[None]), bound_model.trials.answered
+    log_lik, cells = evaluate.log_likelihood(program(file), bound_model, theta, np.arange(len(table)))
+    found = [
+        log_lik[0, cells.of_trial[answered]],
+        evaluate.latents(program(file), bound_model, theta)["norm"][answered],
+    ]
     np.testing.assert_allclose(np.transpose(found), expected, atol=1e-5)
 
     values[:, 0] = 0, 0, 0.5, 5  # without envy every offer is worth taking
-    trials = simulate_study(program(file), problem, values, rng).trials
+    trials = simulate_study(program(file), bound_model, values, rng).trials
     assert trials.choice[answered & (trials.subject == 0)].mean() > 0.95
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from modelling import learning_trials, problem_of, program
+from modelling import bound_model_of, learning_trials, program
 from scipy.special import expit
 
 from latentbold.core.errors import InputError
@@ -13,7 +13,7 @@ from latentbold.models.checks.replay import known_to_follow, obstacle, require_s
 from latentbold.models.checks.sensitivity import draw_prior, prior_predictions
 from latentbold.models.checks.validation import validate
 from latentbold.models.sampling.draws import Draws
-from latentbold.models.spec.problem import Candidate
+from latentbold.models.spec.bound_model import Candidate
 from latentbold.models.spec.settings import Task
 from latentbold.paths import WORKFLOW
 from latentbold.simulate.behavior import generator
@@ -67,7 +67,7 @@ def reading(tmp_path, text, name):
 
 
 def why_not(table, model, task=TASK, derived=None):
-    return obstacle(problem_of(table, model, task), known_to_follow(Task(**task), derived or {}))
+    return obstacle(bound_model_of(table, model, task), known_to_follow(Task(**task), derived or {}))
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_what_everyone_met_alike_needs_no_declaration(tmp_path):
 
 def test_a_utility_cannot_read_the_choice_that_it_predicts(tmp_path):
     with pytest.raises(InputError, match="`utility` reads 'choice'"):
-        problem_of(gambles(), reading(tmp_path, STATIC, "choice"), TASK)
+        bound_model_of(gambles(), reading(tmp_path, STATIC, "choice"), TASK)
 
 
 def test_simulation_and_planning_are_refused(tmp_path):
@@ -138,7 +138,7 @@ def test_simulation_and_planning_are_refused(tmp_path):
         Simulation(template=tmp_path / "run.csv", task=TASK | {"follows_choice": {"gain": False}}, **given)
     )
     with pytest.raises(InputError, match=r"needs `task\.schedule`"):
-        require_simulable(problem_of(learning_trials(), "hybrid", {"options": [0, 1]}), {})
+        require_simulable(bound_model_of(learning_trials(), "hybrid", {"options": [0, 1]}), {})
 
 
 def test_recovery_is_refused_at_the_dry_run_and_a_fit_is_not(tmp_path, workflow):
@@ -150,9 +150,9 @@ def test_recovery_is_refused_at_the_dry_run_and_a_fit_is_not(tmp_path, workflow)
 
 def test_such_a_model_is_checked_only_one_step_ahead():
     model, rng = {"model": "rescorla_wagner", "by": {"alpha": "feedback"}}, np.random.default_rng(0)
-    problem, executable = problem_of(gambles(people=3), model, TASK), program("rescorla_wagner")
-    draws = Draws(problem.layout, *(values[None] for values in draw_prior(problem, 100, rng)), {})
-    why = obstacle(problem, {})
-    summary = validate(executable, problem, draws, 100, rng, why)["summary"]
+    bound_model, executable = bound_model_of(gambles(people=3), model, TASK), program("rescorla_wagner")
+    draws = Draws(bound_model.parameters, *(values[None] for values in draw_prior(bound_model, 100, rng)), {})
+    why = obstacle(bound_model, {})
+    summary = validate(executable, bound_model, draws, 100, rng, why)["summary"]
     assert set(summary["scheme"]) == {"one_step"} and summary["not_replayed"].str.contains("'feedback'").all()
-    assert set(prior_predictions(executable, problem, rng, responses=False)["quantity"]) == {"alpha", "tau"}
+    assert set(prior_predictions(executable, bound_model, rng, responses=False)["quantity"]) == {"alpha", "tau"}

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from modelling import M5, PUNISHMENT, problem_of, program, punishment_trials
+from modelling import M5, PUNISHMENT, bound_model_of, program, punishment_trials
 from scipy import stats
 from scipy.special import logsumexp
 
@@ -21,20 +21,20 @@ from latentbold.simulate.planning import planned_power
 @pytest.mark.parametrize("pooling", ["hierarchical", "individual"])
 def test_a_left_out_participant_is_integrated_as_on_a_grid(monkeypatch, pooling):
     model = {"model": "vicarious", "fixed": {"eta": 2, "lambda": 0.7}, "pooling": pooling}
-    problem, rng, executable = (
-        problem_of(punishment_trials(6), model, PUNISHMENT),
+    bound_model, rng, executable = (
+        bound_model_of(punishment_trials(6), model, PUNISHMENT),
         np.random.default_rng(0),
         program("vicarious"),
     )
-    problem = simulate_study(executable, problem, np.linspace(0.4, 1.2, 6)[None], rng)
+    bound_model = simulate_study(executable, bound_model, np.linspace(0.4, 1.2, 6)[None], rng)
     sampler, refits = Sampler(chains=2, warmup=150, draws=250, retries=0), []
-    full = fit(executable, problem, sampler, rng).draws
+    full = fit(executable, bound_model, sampler, rng).draws
     monkeypatch.setattr(folds, "fit", lambda *x, **y: refits.append(fit(*x, **y)) or refits[-1])
-    found = folds.held_out(executable, problem, full, np.array([1, 4]), sampler, rng)
+    found = folds.held_out(executable, bound_model, full, np.array([1, 4]), sampler, rng)
 
     x = np.linspace(-4, 2, 3001)
-    theta = problem.layout.theta(problem.layout.natural(np.tile(x[:, None, None], 6)))
-    log_lik = evaluate.unit_log_likelihood(executable, problem, theta)[:, [1, 4]]
+    theta = bound_model.parameters.theta(bound_model.parameters.natural(np.tile(x[:, None, None], 6)))
+    log_lik = evaluate.unit_log_likelihood(executable, bound_model, theta)[:, [1, 4]]
     mu, sigma = (flat(refits[0].draws.mu).ravel(), flat(refits[0].draws.sigma).ravel()) if refits else ([0], [1])
     weights = stats.norm.pdf(x[:, None], mu, sigma).mean(axis=1, keepdims=True) * (x[1] - x[0])
     np.testing.assert_allclose(found["elpd"], logsumexp(log_lik, axis=0, b=weights), atol=0.04)
@@ -47,9 +47,9 @@ def test_a_left_out_participant_is_integrated_as_on_a_grid(monkeypatch, pooling)
 
 def test_the_presets_have_their_stated_shapes():
     def typical(priors):
-        problem = problem_of(punishment_trials(), M5, PUNISHMENT, priors)
-        mu = draw_prior(problem, 20_000, np.random.default_rng(0))[1]
-        return problem.layout.natural(problem.layout.basis @ mu)[:, 1, 0] / 12
+        bound_model = bound_model_of(punishment_trials(), M5, PUNISHMENT, priors)
+        mu = draw_prior(bound_model, 20_000, np.random.default_rng(0))[1]
+        return bound_model.parameters.natural(bound_model.parameters.basis @ mu)[:, 1, 0] / 12
 
     assert stats.kstest(typical("default"), "uniform").pvalue > 0.01
     assert np.mean(np.abs(typical("feng2023") - 0.5) > 0.49) == pytest.approx(0.82, abs=0.01)

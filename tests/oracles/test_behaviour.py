@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from scipy import linalg, optimize, special, stats
 from statsmodels.tools.numdiff import approx_hess
 
-from latentbold.imaging.time_course.effects import lag_effects
-from latentbold.imaging.time_course.run import Run
 from latentbold.models.checks.psis import criteria
+from latentbold.timecourse.effects import lag_effects
+from latentbold.timecourse.run import Run
 from latentbold.traits.mediation import mediation
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from modelling import problem_of
+from modelling import bound_model_of
 from saved_tables import grid, save, tables_of, trials_of
 
 from latentbold.config.study import parse_study
@@ -125,7 +125,7 @@ def test_an_id_is_compared_by_value(tmp_path):
 
 
 def learner_by(table):
-    return problem_of(table, {"model": "rescorla_wagner", "by": {"alpha": "cond"}}, {})
+    return bound_model_of(table, {"model": "rescorla_wagner", "by": {"alpha": "cond"}}, {})
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def learner_by(table):
 )
 def test_a_level_that_hardly_occurs_is_refused(tmp_path, levels, slip, rows):
     table = grid(6, 24, cond=levels, choice=[1, 2, 2], outcome=[0, 1])
-    assert len(learner_by(trials_of(tmp_path, table)).layout.slots) == 3
+    assert len(learner_by(trials_of(tmp_path, table)).parameters.slots) == 3
     table.loc[rows, "cond"] = slip
     with pytest.raises(InputError, match=rf"'{slip}' hardly occurs.*{levels[1]} \(72 rows\)"):
         learner_by(trials_of(tmp_path, table))
@@ -154,7 +154,7 @@ def test_by_on_amounts_is_refused_unless_they_are_declared_as_levels(tmp_path):
     table = grid(4, 48, cond=range(48), choice=[1, 2, 2], outcome=[0, 1])
     with pytest.raises(InputError, match="'cond' holds 48 different numbers"):
         learner_by(trials_of(tmp_path, table))
-    assert len(learner_by(trials_of(tmp_path, table, levels={"cond": list(range(48))})).layout.slots) == 49
+    assert len(learner_by(trials_of(tmp_path, table, levels={"cond": list(range(48))})).parameters.slots) == 49
 
 
 def test_undeclared_levels_are_sorted_as_in_a_dictionary():

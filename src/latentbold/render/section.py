@@ -2,15 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
 from latentbold.core.errors import listing
-from latentbold.core.results import LABELS, read_result
 from latentbold.render.table import Table
-
-NAMES = ("variable", "trait", "influential", "most_influential", "left_out", "success", "options", "seed", "contrast")
 
 
 @dataclass
@@ -33,11 +29,6 @@ class Section:
     """A map that can be browsed, as `viewer.js` takes it. The first of `tables` stands right under it."""
     uses: list[str] = field(default_factory=list)
     """The expressions behind the results, so that a doubtful model is flagged wherever it is used."""
-
-
-def result(study: Any, name: str) -> pd.DataFrame:
-    """A result table, by its path without the extension. Columns of names stay text."""
-    return read_result(study.results / f"{name}.tsv", (*LABELS, *NAMES))
 
 
 def grouped(table: pd.DataFrame, reason: str, who: str) -> list[tuple[str, str]]:

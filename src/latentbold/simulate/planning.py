@@ -21,17 +21,17 @@ def try_study(
     program: Path, simulation: Simulation, priors: Preset, sampler: Sampler, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Truth and estimate in one simulated study: by participant, and with no `subject` for group-level differences."""
-    problem, population = generator(simulation, rng, priors)
-    truth = draw_participants(problem.layout, population, rng)
-    found = fit(program, simulate_study(program, problem, truth, rng), sampler, rng, standard=FOR_MEANS)
-    assumed = group_quantities(problem.layout, typical_values(problem.layout, population)[None])
+    bound_model, population = generator(simulation, rng, priors)
+    truth = draw_participants(bound_model.parameters, population, rng)
+    found = fit(program, simulate_study(program, bound_model, truth, rng), sampler, rng, standard=FOR_MEANS)
+    assumed = group_quantities(bound_model.parameters, typical_values(bound_model.parameters, population)[None])
     effects = group_table(found.draws).assign(truth=np.concatenate(assumed["draws"].tolist()))
     differences = effects.loc[effects["kind"] == "difference", [*KEYS, "group", "truth", "mean", "hdi_low", "hdi_high"]]
     table = pd.concat([compared(truth, found), differences.assign(converged=found.diagnostics["converged"])])
     return table.assign(
         participants=simulation.participants,
         runs=simulation.runs,
-        trials=len(problem.trials) // simulation.participants,
+        trials=len(bound_model.trials) // simulation.participants,
     )
 
 

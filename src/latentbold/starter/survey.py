@@ -15,7 +15,7 @@ from latentbold.core.tables.options import no_response_words, not_options
 from latentbold.core.tables.predictors import predictor
 from latentbold.core.tables.reader import read_cells
 from latentbold.imaging.runs.bids import read_event_cells
-from latentbold.imaging.runs.folder import IMAGE_EXTENSIONS, Layout
+from latentbold.imaging.runs.folder import IMAGE_EXTENSIONS, BidsFolder
 from latentbold.imaging.runs.names import bids_label
 from latentbold.imaging.runs.settings import Scans
 
@@ -143,7 +143,7 @@ class Bids:
 
 
 def survey_bids(root: Path, task: str | None) -> Bids:
-    layout = Layout(root, "bids")
+    layout = BidsFolder(root, "bids")
     subjects = list(layout.subjects.values())
     images = layout.functional(subjects, "bold", IMAGE_EXTENSIONS)
     events = layout.functional(subjects, "events", [".tsv"])

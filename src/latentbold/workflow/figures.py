@@ -48,10 +48,14 @@ class _Figure:
     outputs: list[Path]
 
     def marked(self, path: Path, item: str, report: Reported) -> object:
-        caption = PACKAGE / f"stages/{self.stage}/captions/{self.drawing.kind}.rst"
+        from snakemake.sourcecache import LocalSourceFile
+
+        own = str(PACKAGE / f"stages/{self.stage}/captions/{self.drawing.kind}.rst")
+        # Snakemake opens the caption of an output itself, but not that of a file which an input function returns.
+        caption = own if item == "figure" else LocalSourceFile(str(TABLE_CAPTION))
         return report(
             path,
-            caption=str(caption if item == "figure" else TABLE_CAPTION),
+            caption=caption,
             category=self.drawing.category,
             labels={"name": self.drawing.stem, "item": item},
         )

@@ -11,7 +11,7 @@ import pandas as pd
 from latentbold.core.errors import InputError, listing, unknown
 from latentbold.core.tables.ids import id_key, sorted_ids
 from latentbold.core.tables.reader import read_cells
-from latentbold.imaging.runs.folder import IMAGE_EXTENSIONS, OF_AN_ACQUISITION, File, Layout, run_name
+from latentbold.imaging.runs.folder import IMAGE_EXTENSIONS, OF_AN_ACQUISITION, BidsFolder, File, run_name
 from latentbold.imaging.runs.inventory import LeftOut, excluded_runs, runs_left_out
 from latentbold.imaging.runs.settings import Scans
 from latentbold.imaging.space.image_files import why_no_content
@@ -151,7 +151,7 @@ def _wanted(present: Mapping[str, str], select: dict[str, list[str]], exclude: I
     return sorted_ids(label for label in subjects if id_key(label) not in excluded)
 
 
-def _images(source: Layout, subjects: list[str]) -> list[File]:
+def _images(source: BidsFolder, subjects: list[str]) -> list[File]:
     if files := source.functional(subjects, "bold", IMAGE_EXTENSIONS):
         return files
     if surfaces := source.functional(subjects, "bold", _SURFACES):
@@ -169,8 +169,8 @@ def find_runs(scans: Scans, subjects: str | list[str] | None = None, exclude: It
         raise InputError(
             "imaging.derivatives is missing. Give fMRIPrep's output folder, or `none` for images that are ready as is."
         )
-    raw = Layout(scans.bids, "bids")
-    source = raw if scans.derivatives == "none" else Layout(Path(scans.derivatives), "derivatives")
+    raw = BidsFolder(scans.bids, "bids")
+    source = raw if scans.derivatives == "none" else BidsFolder(Path(scans.derivatives), "derivatives")
     asked = _selection(scans) | ({"sub": [subjects] if isinstance(subjects, str) else subjects} if subjects else {})
     everyone = _wanted(source.subjects | raw.subjects, asked, exclude)
     excluded = excluded_runs(scans.exclude_runs, raw, source, None if subjects is None else everyone)
@@ -193,7 +193,7 @@ def find_runs(scans: Scans, subjects: str | list[str] | None = None, exclude: It
     return Found(runs, select, left_out)
 
 
-def _run(bold: File, raw: Layout, source: Layout) -> Run:
+def _run(bold: File, raw: BidsFolder, source: BidsFolder) -> Run:
     entities = bold.entities
     as_raw = entities | {"sub": raw.subjects.get(id_key(entities["sub"]), entities["sub"])}
     sidecars = raw.inherited(as_raw, ["bold"], [".json"])
@@ -216,7 +216,7 @@ def entity_columns(entities: Mapping[str, str]) -> dict[str, str]:
 def events_files(scans: Scans) -> list[File]:
     """The selected events files, whether or not their images are there."""
     assert scans.bids
-    raw = Layout(scans.bids, "bids")
+    raw = BidsFolder(scans.bids, "bids")
     select = _selection(scans)
     files = raw.functional(_wanted(raw.subjects, select, ()), "events", [".tsv"])
     if not files:

@@ -47,7 +47,7 @@ def same_label(a: str, b: str) -> bool:
     return a == b or (a.isdecimal() and b.isdecimal() and int(a) == int(b))
 
 
-class Layout:
+class BidsFolder:
     """A BIDS folder. Each directory is listed once, and only when it is needed."""
 
     def __init__(self, root: Path, key: str) -> None:

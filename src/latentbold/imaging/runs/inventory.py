@@ -8,7 +8,7 @@ import pandas as pd
 
 from latentbold.core.errors import InputError, listing
 from latentbold.core.tables.ids import id_key
-from latentbold.imaging.runs.folder import IMAGE_EXTENSIONS, OF_AN_ACQUISITION, File, Layout, run_name
+from latentbold.imaging.runs.folder import IMAGE_EXTENSIONS, OF_AN_ACQUISITION, BidsFolder, File, run_name
 
 type Selection = Mapping[str, Sequence[str]]
 _SIGNS_OF_A_RUN = ("bold", "boldref", "timeseries", "regressors")
@@ -29,7 +29,7 @@ def with_unused_runs(runs: pd.DataFrame, left_out: Sequence[Sequence[str | None]
     return pd.concat([runs, pd.DataFrame(list(left_out), columns=["subject", "run", "left_out"])], ignore_index=True)
 
 
-def _acquisitions(raw: Layout, source: Layout, subject: str) -> list[File]:
+def _acquisitions(raw: BidsFolder, source: BidsFolder, subject: str) -> list[File]:
     """One file of each acquisition. Events stand for a run too, since raw images are often not kept."""
     files = raw.all_functional([subject]) + source.all_functional([subject])
     # A sidecar may serve several runs, and so may events.
@@ -41,7 +41,9 @@ def _acquisitions(raw: Layout, source: Layout, subject: str) -> list[File]:
     return sorted(known.values(), key=lambda file: file.path.name)
 
 
-def excluded_runs(names: Sequence[str], raw: Layout, source: Layout, subjects: Collection[str] | None) -> set[tuple]:
+def excluded_runs(
+    names: Sequence[str], raw: BidsFolder, source: BidsFolder, subjects: Collection[str] | None
+) -> set[tuple]:
     """The identities of the runs that `imaging.exclude_runs` names, of these participants or of all."""
     excluded: set[tuple] = set()
     for name in names:
@@ -78,8 +80,8 @@ def _why_unused(versions: list[File], select: Selection, preprocessed: bool) -> 
 
 
 def runs_left_out(
-    raw: Layout,
-    source: Layout,
+    raw: BidsFolder,
+    source: BidsFolder,
     subjects: Sequence[str],
     chosen: Sequence[File],
     excluded: Collection[tuple],

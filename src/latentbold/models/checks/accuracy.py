@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from latentbold.models.checks.settings import AccuracyGrid
 from latentbold.models.engine import evaluate
-from latentbold.models.spec.problem import Candidate, Problem, bind
+from latentbold.models.spec.bound_model import BoundModel, Candidate, bind
 from latentbold.models.spec.responses import outcome_range, read_responses
 from latentbold.models.spec.schedule import draw_schedule
 from latentbold.models.spec.settings import Model, Task
@@ -19,7 +19,7 @@ SIMULATED_TRIALS, FEWEST_LEARNERS = 30_000, 250
 RATES, TEMPERATURES = (0.1, 0.3, 0.6, 0.9), (0.5, 2.0, 5.0, 10.0)
 
 
-def _learner(outcomes: np.ndarray, n_options: int, limits: tuple[float, float], **fixed: float) -> Problem:
+def _learner(outcomes: np.ndarray, n_options: int, limits: tuple[float, float], **fixed: float) -> BoundModel:
     """One participant who always takes the first option, and gets `outcomes`, by sequence and trial."""
     block, trial = np.indices(outcomes.shape).reshape(2, -1)
     table = pd.DataFrame({"subject": "", "block": block, "trial": trial, "choice": 0, "outcome": outcomes.ravel()})
@@ -27,8 +27,8 @@ def _learner(outcomes: np.ndarray, n_options: int, limits: tuple[float, float], 
     return bind(Candidate(name=MODEL, model=Model(model=MODEL, pooling="individual", fixed=fixed), task=task), table)
 
 
-def _theta(problem: Problem, alpha: np.ndarray | float, tau: np.ndarray | float) -> np.ndarray:
-    return problem.layout.theta(np.column_stack(np.broadcast_arrays(alpha, tau))[..., None])
+def _theta(bound_model: BoundModel, alpha: np.ndarray | float, tau: np.ndarray | float) -> np.ndarray:
+    return bound_model.parameters.theta(np.column_stack(np.broadcast_arrays(alpha, tau))[..., None])
 
 
 def outcomes_for(grid: AccuracyGrid, task: Task, trials: pd.DataFrame | None = None) -> tuple[float, float]:
@@ -45,10 +45,10 @@ def accuracy_grid(
     schedule = grid.schedule
     assert schedule is not None  # the rule fills in the task's
     chance = draw_schedule(schedule, max(FEWEST_LEARNERS, SIMULATED_TRIALS // grid.trials), grid.trials, rng)
-    problem = _learner(np.full(chance.shape[:2], outcomes[0]), chance.shape[2], outcomes)
+    bound_model = _learner(np.full(chance.shape[:2], outcomes[0]), chance.shape[2], outcomes)
     alpha, tau = np.meshgrid(np.linspace(0, 1, grid.steps), np.linspace(*grid.tau, grid.steps), indexing="ij")
-    theta = _theta(problem, alpha.ravel(), tau.ravel())
-    accuracy = evaluate.accuracy(program, problem, theta, rng, chance.reshape(-1, chance.shape[2]))
+    theta = _theta(bound_model, alpha.ravel(), tau.ravel())
+    accuracy = evaluate.accuracy(program, bound_model, theta, rng, chance.reshape(-1, chance.shape[2]))
     smoothed = gaussian_filter(accuracy.reshape(alpha.shape), grid.steps / 30, mode="nearest").ravel()
     table = pd.DataFrame({"alpha": alpha.ravel(), "tau": tau.ravel(), "accuracy": accuracy, "smoothed": smoothed})
     return table.assign(
@@ -59,8 +59,8 @@ def accuracy_grid(
 def learning_curves(program: Path, rng: np.random.Generator) -> pd.DataFrame:
     """Three families of curves: value by trial, an outcome's weight by lag, and choice by difference in value."""
 
-    def values(problem: Problem, alpha: float) -> np.ndarray:
-        return evaluate.latents(program, problem, _theta(problem, alpha, 1.0))["value"].to_numpy()
+    def values(bound_model: BoundModel, alpha: float) -> np.ndarray:
+        return evaluate.latents(program, bound_model, _theta(bound_model, alpha, 1.0))["value"].to_numpy()
 
     rewarded = _learner(rng.permutation(np.arange(40) % 4 > 0)[None].astype(float), 2, (0, 1))
     impulse = _learner(np.eye(1, 9), 2, (0, 1), initial=0)
@@ -78,5 +78,3 @@ def learning_curves(program: Path, rng: np.random.Generator) -> pd.DataFrame:
         for tau, own in zip(TEMPERATURES, log_lik, strict=True)
     ]
     return pd.concat(pd.DataFrame({"curve": name, "value": value, "x": x, "y": y}) for name, value, x, y in curves)
-
-

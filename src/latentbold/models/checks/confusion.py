@@ -11,19 +11,19 @@ from latentbold.models.checks.scoring import pointwise
 from latentbold.models.sampling.criteria import FOR_MEANS
 from latentbold.models.sampling.draws import Draws, flat
 from latentbold.models.sampling.fit import fit
-from latentbold.models.spec.problem import Problem
+from latentbold.models.spec.bound_model import BoundModel
 from latentbold.models.spec.settings import Sampler
 
 
 def contest(
-    models: Mapping[str, tuple[Path, Problem]], source: str, draws: Draws, sampler: Sampler, rng: np.random.Generator
+    models: Mapping[str, tuple[Path, BoundModel]], source: str, draws: Draws, sampler: Sampler, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Each model's LOOIC on one study simulated from a posterior draw of `source`."""
     simulated, rows = simulate_study(*models[source], rng.choice(flat(draws.values)), rng), []
-    for name, (program, problem) in models.items():
-        problem = transplant(problem, simulated)
-        refit = fit(program, problem, sampler, rng, standard=FOR_MEANS)
-        looic = -2 * pointwise(program, problem, refit.draws).query("unit == 'trial'")["elpd_loo"].sum()
+    for name, (program, bound_model) in models.items():
+        bound_model = transplant(bound_model, simulated)
+        refit = fit(program, bound_model, sampler, rng, standard=FOR_MEANS)
+        looic = -2 * pointwise(program, bound_model, refit.draws).query("unit == 'trial'")["elpd_loo"].sum()
         rows.append({"simulated": source, "fitted": name, "looic": looic, "converged": refit.diagnostics["converged"]})
     return pd.DataFrame(rows)
 

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from latentbold.models.engine.evaluate import unit_log_likelihood
 from latentbold.models.sampling.draws import Draws, flat
 from latentbold.models.sampling.fit import fit
-from latentbold.models.spec.problem import Problem
+from latentbold.models.spec.bound_model import BoundModel
 from latentbold.models.spec.settings import Sampler
 
 PROPOSALS, POPULATIONS = 6000, 500
@@ -26,7 +26,7 @@ def fold_of(n_subjects: int, folds: int, rng: np.random.Generator) -> np.ndarray
 
 def held_out(
     program: Path,
-    problem: Problem,
+    bound_model: BoundModel,
     full: Draws,
     held: np.ndarray,
     sampler: Sampler,
@@ -34,54 +34,54 @@ def held_out(
     threads: int = 1,
 ) -> pd.DataFrame:
     """The log predictive density of each `held` participant. The `full` fit only says where to look for their mass."""
-    layout, trials = problem.layout, problem.trials
+    parameters, trials = bound_model.parameters, bound_model.trials
     refit = None
-    if layout.pooling != "individual":
+    if parameters.pooling != "individual":
         refit = fit(
-            program, replace(problem, trials=trials[~np.isin(trials.subject, held)]), sampler, rng, threads=threads
+            program, replace(bound_model, trials=trials[~np.isin(trials.subject, held)]), sampler, rng, threads=threads
         )
     rows = []
     for subject in held:
-        own = replace(problem, trials=trials[trials.subject == subject])
+        own = replace(bound_model, trials=trials[trials.subject == subject])
         log_weights = _log_weights(program, own, subject, full, refit.draws if refit else None, rng)
-        log_weights -= own.trials.answered.sum() * np.log(problem.response_scale[1])
+        log_weights -= own.trials.answered.sum() * np.log(bound_model.response_scale[1])
         total = logsumexp(log_weights)
         ess = np.exp(2 * total - logsumexp(2 * log_weights))
         rows.append(
-            {"subject": layout.subjects[subject], "elpd": total - np.log(len(log_weights)), "integration_ess": ess}
+            {"subject": parameters.subjects[subject], "elpd": total - np.log(len(log_weights)), "integration_ess": ess}
         )
     return pd.DataFrame(rows).assign(
-        model=problem.candidate.name, converged=not refit or refit.diagnostics["converged"]
+        model=bound_model.candidate.name, converged=not refit or refit.diagnostics["converged"]
     )
 
 
 def _log_weights(
-    program: Path, own: Problem, subject: int, full: Draws, trained: Draws | None, rng: np.random.Generator
+    program: Path, own: BoundModel, subject: int, full: Draws, trained: Draws | None, rng: np.random.Generator
 ) -> np.ndarray:
     """Terms whose mean is the likelihood of one participant's trials, integrated over the parameters of a new one."""
-    layout = own.layout
-    unit, n_slots = layout.unit_of[subject], len(layout.slots)
+    parameters = own.parameters
+    unit, n_slots = parameters.unit_of[subject], len(parameters.slots)
 
     def log_likelihood(component: np.ndarray) -> np.ndarray:
-        values = layout.natural(layout.basis @ component[..., None])
+        values = parameters.natural(parameters.basis @ component[..., None])
         # Every unit's positions point at the one participant, so theta holds nobody else.
         index = np.where(
-            own.trials.index < layout.n_free,
-            own.trials.index // layout.n_units,
-            own.trials.index - layout.n_free + n_slots,
+            own.trials.index < parameters.n_free,
+            own.trials.index // parameters.n_units,
+            own.trials.index - parameters.n_free + n_slots,
         )
-        alone = replace(layout, subjects=[""], groups=[None], group_of=np.zeros(1, int))
+        alone = replace(parameters, subjects=[""], groups=[None], group_of=np.zeros(1, int))
         single = replace(
-            own, layout=alone, trials=replace(own.trials, index=index, subject=np.zeros_like(own.trials.subject))
+            own, parameters=alone, trials=replace(own.trials, index=index, subject=np.zeros_like(own.trials.subject))
         )
-        return unit_log_likelihood(program, single, layout.theta(values))[:, 0]
+        return unit_log_likelihood(program, single, parameters.theta(values))[:, 0]
 
-    if trained and not layout.hierarchical:
+    if trained and not parameters.hierarchical:
         return log_likelihood(flat(trained.component)[..., unit])
     mean, sd = np.zeros((1, n_slots)), np.ones((1, n_slots))
     if trained:
-        mean = flat(trained.mu, POPULATIONS)[..., layout.group_of[subject]]
-        sd = flat(trained.sigma, POPULATIONS)[:, layout.scale_of]
+        mean = flat(trained.mu, POPULATIONS)[..., parameters.group_of[subject]]
+        sd = flat(trained.sigma, POPULATIONS)[:, parameters.scale_of]
     posterior = flat(full.component)[..., unit]
     near = stats.multivariate_t(posterior.mean(axis=0), np.cov(posterior.T), df=4, seed=rng)
     picks = rng.integers(len(mean), size=round(FROM_POPULATION * PROPOSALS))

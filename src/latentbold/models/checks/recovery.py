@@ -8,66 +8,72 @@ import pandas as pd
 
 from latentbold.core.errors import InputError
 from latentbold.core.results import quantity_name
-from latentbold.models.engine.evaluate import simulated_problem
+from latentbold.models.engine.evaluate import with_simulated_responses
 from latentbold.models.sampling.criteria import FOR_MEANS
 from latentbold.models.sampling.draws import Draws, flat
 from latentbold.models.sampling.estimates import describe, slot_quantities
 from latentbold.models.sampling.fit import Fit, fit
-from latentbold.models.spec.problem import Problem, bind
+from latentbold.models.spec.bound_model import BoundModel, bind
 from latentbold.models.spec.schedule import chances
 from latentbold.models.spec.settings import Sampler
 
 KEYS = ["parameter", "level", "kind"]
 
 
-def simulate_study(program: Path, problem: Problem, truth: np.ndarray, rng: np.random.Generator) -> Problem:
+def simulate_study(program: Path, bound_model: BoundModel, truth: np.ndarray, rng: np.random.Generator) -> BoundModel:
     """New responses from the same participants and trials, whose parameters are `truth`, by slot and unit."""
-    return simulated_problem(program, problem, problem.layout.theta(truth[None])[0], rng, chances(problem, rng))
+    return with_simulated_responses(
+        program, bound_model, bound_model.parameters.theta(truth[None])[0], rng, chances(bound_model, rng)
+    )
 
 
-def transplant(problem: Problem, source: Problem) -> Problem:
+def transplant(bound_model: BoundModel, source: BoundModel) -> BoundModel:
     """A model's trials with the responses and outcomes that were simulated for another."""
-    columns = problem.trials.columns.copy()
-    if problem.outcomes and source.outcomes:
-        columns[:, problem.card.columns.index("outcome")] = source.trials.columns[
+    columns = bound_model.trials.columns.copy()
+    if bound_model.outcomes and source.outcomes:
+        columns[:, bound_model.card.columns.index("outcome")] = source.trials.columns[
             :, source.card.columns.index("outcome")
         ]
-    trials = replace(problem.trials, choice=source.trials.choice, response=source.trials.response, columns=columns)
-    return replace(problem, trials=trials)
+    trials = replace(bound_model.trials, choice=source.trials.choice, response=source.trials.response, columns=columns)
+    return replace(bound_model, trials=trials)
 
 
 def compared(truth: np.ndarray, refit: Fit) -> pd.DataFrame:
     """True and estimated values by participant: of each slot, and of each difference between two levels."""
-    layout = refit.draws.layout
-    values = np.concatenate([truth[None], flat(refit.draws.values)[..., layout.unit_of]]).swapaxes(0, 1)
+    parameters = refit.draws.parameters
+    values = np.concatenate([truth[None], flat(refit.draws.values)[..., parameters.unit_of]]).swapaxes(0, 1)
     tables = [
         pd.DataFrame(
-            {"subject": layout.subjects, **dict(zip(KEYS, keys, strict=True)), "truth": own[0], **describe(own[1:])}
+            {"subject": parameters.subjects, **dict(zip(KEYS, keys, strict=True)), "truth": own[0], **describe(own[1:])}
         )
-        for *keys, own in slot_quantities(layout, values)
+        for *keys, own in slot_quantities(parameters, values)
     ]
     return pd.concat(tables).assign(converged=refit.diagnostics["converged"])
 
 
-def recover(program: Path, problem: Problem, draws: Draws, sampler: Sampler, rng: np.random.Generator) -> pd.DataFrame:
+def recover(
+    program: Path, bound_model: BoundModel, draws: Draws, sampler: Sampler, rng: np.random.Generator
+) -> pd.DataFrame:
     """One simulation, with the posterior means as the truth."""
     truth = flat(draws.values).mean(axis=0)
-    refit = fit(program, simulate_study(program, problem, truth, rng), sampler, rng, standard=FOR_MEANS)
-    return compared(truth[:, problem.layout.unit_of], refit)
+    refit = fit(program, simulate_study(program, bound_model, truth, rng), sampler, rng, standard=FOR_MEANS)
+    return compared(truth[:, bound_model.parameters.unit_of], refit)
 
 
 def compare_pooling(
-    program: Path, problem: Problem, draws: Draws, sampler: Sampler, rng: np.random.Generator
+    program: Path, bound_model: BoundModel, draws: Draws, sampler: Sampler, rng: np.random.Generator
 ) -> pd.DataFrame:
     """One simulation fitted in all three ways. The truth is a posterior draw: shrunken means would flatter pooling."""
     truth = rng.choice(flat(draws.values))
-    simulated, tables = simulate_study(program, problem, truth, rng), []
+    simulated, tables = simulate_study(program, bound_model, truth, rng), []
     for pooling in ("hierarchical", "individual", "pooled"):
-        candidate = problem.candidate.model_copy(
-            update={"model": problem.candidate.model.model_copy(update={"pooling": pooling})}
+        candidate = bound_model.candidate.model_copy(
+            update={"model": bound_model.candidate.model.model_copy(update={"pooling": pooling})}
         )
-        refit = fit(program, transplant(bind(candidate, problem.table), simulated), sampler, rng, standard=FOR_MEANS)
-        tables.append(compared(truth[:, problem.layout.unit_of], refit).assign(pooling=pooling))
+        refit = fit(
+            program, transplant(bind(candidate, bound_model.table), simulated), sampler, rng, standard=FOR_MEANS
+        )
+        tables.append(compared(truth[:, bound_model.parameters.unit_of], refit).assign(pooling=pooling))
     return pd.concat(tables)
 
 

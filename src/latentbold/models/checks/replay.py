@@ -18,8 +18,8 @@ from latentbold.core.errors import InputError
 from latentbold.core.preparation.names import ORDER
 from latentbold.core.tables.columns import column, find_column, fold, lookup
 from latentbold.models.engine.history import distinct
-from latentbold.models.spec.layout import OPTION
-from latentbold.models.spec.problem import Problem, Trials
+from latentbold.models.spec.bound_model import BoundModel, Trials
+from latentbold.models.spec.parameters import OPTION
 from latentbold.models.spec.responses import response_column
 from latentbold.models.spec.schedule import chances
 from latentbold.models.spec.settings import Task
@@ -62,20 +62,20 @@ def known_to_follow(task: Task, derived: Mapping[str, str]) -> dict[str, bool]:
     return known
 
 
-def obstacle(problem: Problem, known: Mapping[str, bool], *, recorded: bool = True) -> str | None:
+def obstacle(bound_model: BoundModel, known: Mapping[str, bool], *, recorded: bool = True) -> str | None:
     """Why the model cannot be run on its own responses, in full sentences, or None if nothing speaks against it.
 
     Responses that were not `recorded` are placeholders, and say nothing about the other columns.
     """
-    inputs = list(dict.fromkeys(_inputs(problem)))
+    inputs = list(dict.fromkeys(_inputs(bound_model)))
     for given in inputs:
         if given.use != Use.BEFORE and Input(given.name, Use.BEFORE) in inputs:
             continue  # judged once, as something that the participant knew
         if known.get(fold(given.name)):
-            return _explanation(problem, given, "follows from the responses")
-        if fold(given.name) not in known and (reason := _suspicion(problem, given, recorded)):
-            return _explanation(problem, given, f"may follow from the responses, since {reason}")
-    if recorded and _feedback_follows_choice(problem):
+            return _explanation(bound_model, given, "follows from the responses")
+        if fold(given.name) not in known and (reason := _suspicion(bound_model, given, recorded)):
+            return _explanation(bound_model, given, f"may follow from the responses, since {reason}")
+    if recorded and _feedback_follows_choice(bound_model):
         return (
             "Whether a trial has an outcome depends on the choice, and a simulation would keep the recorded blanks "
             "beside other choices. If a blank means that nothing was won, write 0."
@@ -83,74 +83,78 @@ def obstacle(problem: Problem, known: Mapping[str, bool], *, recorded: bool = Tr
     return None
 
 
-def require_simulable(problem: Problem, known: Mapping[str, bool], *, recorded: bool = True) -> None:
+def require_simulable(bound_model: BoundModel, known: Mapping[str, bool], *, recorded: bool = True) -> None:
     """Refuse to simulate new studies from a model if they would be wrong."""
-    name = problem.candidate.name
-    if why := obstacle(problem, known, recorded=recorded):
+    name = bound_model.candidate.name
+    if why := obstacle(bound_model, known, recorded=recorded):
         raise InputError(f"{name} cannot be simulated. {why}")
-    if chances(problem, np.random.default_rng(0)) is None and problem.card.states and not problem.continuous:
+    if (
+        chances(bound_model, np.random.default_rng(0)) is None
+        and bound_model.card.states
+        and not bound_model.continuous
+    ):
         raise InputError(f"simulating {name} needs `task.schedule`: what each option pays, and when.")
 
 
-def _explanation(problem: Problem, given: Input, verdict: str) -> str:
+def _explanation(bound_model: BoundModel, given: Input, verdict: str) -> str:
     parts = [
         f"The model reads the column '{given.name}', which {verdict}.",
         "A simulation would keep its recorded values beside other responses.",
     ]
     if given.use == Use.BEFORE:
         parts.append("If it holds anything of the same trial's response, the model's fit and LOOIC are also too good.")
-    if fold(given.name) != fold(response_column(problem.candidate.task)):
+    if fold(given.name) != fold(response_column(bound_model.candidate.task)):
         parts.append(
             f"If the responses have no bearing on it, write `task: {{follows_choice: {{{given.name}: false}}}}`."
         )
     return " ".join(parts)
 
 
-def _feedback_follows_choice(problem: Problem) -> bool:
-    trials = problem.trials[problem.trials.answered]
-    if problem.continuous or problem.outcomes is None or trials.feedback.all():
+def _feedback_follows_choice(bound_model: BoundModel) -> bool:
+    trials = bound_model.trials[bound_model.trials.answered]
+    if bound_model.continuous or bound_model.outcomes is None or trials.feedback.all():
         return False
     baseline = np.column_stack([np.ones(len(trials)), trials.offered])
-    chosen = trials.choice[:, None] == np.arange(len(problem.options))
+    chosen = trials.choice[:, None] == np.arange(len(bound_model.options))
     return _explained(trials.feedback[:, None].astype(float), baseline, chosen) > TELLING_SHARE
 
 
-def _inputs(problem: Problem) -> Iterator[Input]:
-    card, task, table = problem.card, problem.candidate.task, problem.table
-    before = card.needs(*card.initial_functions) + card.response_needs(problem.continuous)
+def _inputs(bound_model: BoundModel) -> Iterator[Input]:
+    card, task, table = bound_model.card, bound_model.candidate.task, bound_model.table
+    before = card.needs(*card.initial_functions) + card.response_needs(bound_model.continuous)
     after = card.needs(*card.update_functions)
     for argument in card.columns:
-        source = problem.sources[argument]
-        is_simulated = argument == "outcome" and problem.outcomes is not None
+        source = bound_model.sources[argument]
+        is_simulated = argument == "outcome" and bound_model.outcomes is not None
         if source and argument in before + after and not is_simulated:
             yield Input(source, Use.BEFORE if argument in before else Use.AFTER)
-    for parameter, factors in problem.candidate.model.by.items():
+    for parameter, factors in bound_model.candidate.model.by.items():
         for name in (name for name in factors if name != OPTION):
             yield Input(find_column(table, name), Use.BEFORE if parameter in before else Use.LEVEL)
-    amounts = [label for label in problem.options if lookup(label, table.columns)]
+    amounts = [label for label in bound_model.options if lookup(label, table.columns)]
     for name in (*amounts, *task.offered, *task.reset, *filter(None, [task.cue])):
         yield Input(find_column(table, name), Use.BEFORE)
-    for chance in task.schedule.probabilities if task.schedule and problem.outcomes else ():
+    for chance in task.schedule.probabilities if task.schedule and bound_model.outcomes else ():
         if isinstance(chance, str):
             yield Input(find_column(table, chance), Use.SCHEDULE)
 
 
-def _suspicion(problem: Problem, given: Input, recorded: bool) -> str | None:
+def _suspicion(bound_model: BoundModel, given: Input, recorded: bool) -> str | None:
     """What suggests that a column which the config says nothing about follows from the responses."""
     # A schedule that reverses by the clock is still predictable from choices, which improve until it does.
-    if given.use == Use.SCHEDULE or _is_planned(problem, given.name):
+    if given.use == Use.SCHEDULE or _is_planned(bound_model, given.name):
         return None
-    if given.use == Use.AFTER and not problem.continuous:
+    if given.use == Use.AFTER and not bound_model.continuous:
         return "the model uses it only after the choice, as it would a payoff"
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", given.name)
     if OF_THE_PAST & {word.lower() for word in words}:
         return "its name suggests so"
-    return _predictability(problem, given) if recorded else None
+    return _predictability(bound_model, given) if recorded else None
 
 
-def _is_planned(problem: Problem, name: str) -> bool:
+def _is_planned(bound_model: BoundModel, name: str) -> bool:
     """Whether the column is fixed by the stretch of learning, or is the same for people who responded differently."""
-    trials, table = problem.trials[problem.trials.answered], problem.table[problem.trials.answered]
+    trials, table = bound_model.trials[bound_model.trials.answered], bound_model.table[bound_model.trials.answered]
     values = table[name]
     if values.groupby(trials.sequence).nunique(dropna=False).max() == 1:
         return True
@@ -160,20 +164,23 @@ def _is_planned(problem: Problem, name: str) -> bool:
     return bool(distinct["value"].max() == 1 and (distinct["response"] > 1).sum() >= 10)
 
 
-def _predictability(problem: Problem, given: Input) -> str | None:
+def _predictability(bound_model: BoundModel, given: Input) -> str | None:
     """Whether responses and outcomes say more about the column than its own past and the options on offer do."""
-    table, trials = problem.table[:MOST_TRIALS], problem.trials[np.arange(min(len(problem.trials), MOST_TRIALS))]
+    table, trials = (
+        bound_model.table[:MOST_TRIALS],
+        bound_model.trials[np.arange(min(len(bound_model.trials), MOST_TRIALS))],
+    )
     target = _numeric(table[given.name])
-    events = _events(problem, table, trials.choice)
+    events = _events(bound_model, table, trials.choice)
 
     def earlier(values: np.ndarray) -> np.ndarray:
         """The last trials' values: within the participant and, where those interleave, within a stretch of learning."""
-        runs = [trials.subject, trials.sequence] if problem.candidate.task.reset else [trials.subject]
+        runs = [trials.subject, trials.sequence] if bound_model.candidate.task.reset else [trials.subject]
         frame = pd.DataFrame(values)
         return np.hstack([frame.groupby(run).shift(lag, fill_value=0) for run in runs for lag in range(1, LAGS + 1)])
 
     own_past = earlier(np.hstack([target, _levels(table[given.name])]))
-    is_offer = bool(lookup(given.name, problem.candidate.task.offered))
+    is_offer = bool(lookup(given.name, bound_model.candidate.task.offered))
     on_offer = trials.offered[:, : 0 if is_offer else None]
     baseline = np.hstack([np.ones((len(table), 1)), own_past, on_offer])
     answered = trials.answered
@@ -200,11 +207,11 @@ def _recoded(target: np.ndarray, trials: Trials) -> float:
     return _share(values.to_numpy(), unexplained(stretches), unexplained([*stretches, own.choice]))
 
 
-def _events(problem: Problem, table: pd.DataFrame, choice: np.ndarray) -> np.ndarray:
+def _events(bound_model: BoundModel, table: pd.DataFrame, choice: np.ndarray) -> np.ndarray:
     """By trial, what a simulation would change: the response, and what each option paid if it was chosen."""
-    if problem.continuous:
-        return _numeric(column(table, response_column(problem.candidate.task)))
-    chosen = (choice[:, None] == np.arange(len(problem.options))).astype(float)
+    if bound_model.continuous:
+        return _numeric(column(table, response_column(bound_model.candidate.task)))
+    chosen = (choice[:, None] == np.arange(len(bound_model.options))).astype(float)
     if "outcome" not in table:
         return chosen
     outcome = _numeric(table["outcome"])[:, :1]

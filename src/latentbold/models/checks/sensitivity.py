@@ -8,54 +8,61 @@ import pandas as pd
 
 from latentbold.models.checks.validation import measure
 from latentbold.models.engine.evaluate import simulate
-from latentbold.models.spec.problem import Problem
+from latentbold.models.spec.bound_model import BoundModel
 from latentbold.models.spec.schedule import chances
 
 PRIOR_DRAWS = 200
 
 
-def draw_prior(problem: Problem, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def draw_prior(
+    bound_model: BoundModel, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Components by draw, slot and unit, with the means and SDs that they came from."""
-    layout, prior = problem.layout, problem.prior
-    z = rng.normal(size=(count, len(layout.slots), layout.n_units))
-    if not layout.hierarchical:
+    parameters, prior = bound_model.parameters, bound_model.prior
+    z = rng.normal(size=(count, len(parameters.slots), parameters.n_units))
+    if not parameters.hierarchical:
         return z, z[..., :0], z[:, 0, :0]
-    mu = np.linalg.inv(layout.basis) @ rng.normal(0, prior.mu_scale, (count, len(layout.slots), len(layout.groups)))
+    mu = np.linalg.inv(parameters.basis) @ rng.normal(
+        0, prior.mu_scale, (count, len(parameters.slots), len(parameters.groups))
+    )
     standard = rng.standard_cauchy if prior.sigma_is_cauchy else rng.standard_normal
-    sigma = prior.sigma_scale * np.abs(standard((count, layout.scale_of.max() + 1)))
-    return mu[..., layout.group_of] + sigma[:, layout.scale_of, None] * z, mu, sigma
+    sigma = prior.sigma_scale * np.abs(standard((count, parameters.scale_of.max() + 1)))
+    return mu[..., parameters.group_of] + sigma[:, parameters.scale_of, None] * z, mu, sigma
 
 
 def prior_predictions(
-    program: Path, problem: Problem, rng: np.random.Generator, *, responses: bool = True
+    program: Path, bound_model: BoundModel, rng: np.random.Generator, *, responses: bool = True
 ) -> pd.DataFrame:
     """Histograms of each parameter under the prior and, with `responses`, of predicted and observed mean responses."""
-    layout, chance = problem.layout, chances(problem, rng)
-    values = layout.natural(layout.basis @ draw_prior(problem, PRIOR_DRAWS, rng)[0])
-    tables = _response_histograms(program, problem, layout.theta(values), chance, rng) if responses else []
-    for parameter, (first, *_) in layout.parameters.items():
-        limits = layout.slots[first].low, layout.slots[first].high
-        tables.append(_histogram(parameter, problem.candidate.priors, values[:, first].ravel(), limits))
+    parameters, chance = bound_model.parameters, chances(bound_model, rng)
+    values = parameters.natural(parameters.basis @ draw_prior(bound_model, PRIOR_DRAWS, rng)[0])
+    tables = _response_histograms(program, bound_model, parameters.theta(values), chance, rng) if responses else []
+    for parameter, (first, *_) in parameters.slots_of.items():
+        limits = parameters.slots[first].low, parameters.slots[first].high
+        tables.append(_histogram(parameter, bound_model.candidate.priors, values[:, first].ravel(), limits))
     return pd.concat(tables)
 
 
 def _response_histograms(
-    program: Path, problem: Problem, theta: np.ndarray, chance: np.ndarray | None, rng: np.random.Generator
+    program: Path, bound_model: BoundModel, theta: np.ndarray, chance: np.ndarray | None, rng: np.random.Generator
 ) -> list[pd.DataFrame]:
-    trials = problem.trials
-    name, scores = measure(problem, chance)
+    trials = bound_model.trials
+    name, scores = measure(bound_model, chance)
 
     def means(rows: np.ndarray, choice: np.ndarray | None, response: np.ndarray) -> np.ndarray:
         scored = response if scores is None else scores[rows, choice]
         return pd.DataFrame(np.atleast_2d(scored).T).groupby(trials.subject[rows]).mean().to_numpy(float).ravel()
 
-    drawn = simulate(program, problem, theta, rng, chance)
+    drawn = simulate(program, bound_model, theta, rng, chance)
     predicted = np.concatenate([means(rows, own.get("choice"), own["response"]) for rows, own in drawn])
     answered = np.flatnonzero(trials.answered)
     observed = means(answered, trials.choice[answered], trials.response[answered])
-    center, spread = problem.response_scale
+    center, spread = bound_model.response_scale
     span = (center - 6 * spread, center + 6 * spread) if scores is None else (float(scores.min()), float(scores.max()))
-    return [_histogram(name, "observed", observed, span), _histogram(name, problem.candidate.priors, predicted, span)]
+    return [
+        _histogram(name, "observed", observed, span),
+        _histogram(name, bound_model.candidate.priors, predicted, span),
+    ]
 
 
 def _histogram(quantity: str, source: str, sample: np.ndarray, limits: tuple[float, float]) -> pd.DataFrame:

@@ -10,28 +10,28 @@ from latentbold.models.engine.evaluate import simulate
 from latentbold.models.sampling.criteria import MISSES_P, OVERALL_P
 from latentbold.models.sampling.draws import Draws
 from latentbold.models.sampling.estimates import HDI, describe
-from latentbold.models.spec.problem import Problem
+from latentbold.models.spec.bound_model import BoundModel
 from latentbold.models.spec.schedule import chances, is_exact
 
 
-def measure(problem: Problem, chance: np.ndarray | None) -> tuple[str, np.ndarray | None]:
+def measure(bound_model: BoundModel, chance: np.ndarray | None) -> tuple[str, np.ndarray | None]:
     """What is averaged: its name, and with choices each option's score in each trial."""
-    trials, task = problem.trials, problem.candidate.task
-    if problem.continuous:
+    trials, task = bound_model.trials, bound_model.candidate.task
+    if bound_model.continuous:
         return f"mean {task.response}", None
-    if chance is not None and problem.outcomes and task.schedule and is_exact(task.schedule):
+    if chance is not None and bound_model.outcomes and task.schedule and is_exact(task.schedule):
         offered = np.where(trials.offered, chance, -1)
         return "rate of choosing the best option", offered == offered.max(axis=1, keepdims=True)
-    positions = np.arange(len(problem.options))
-    if not problem.card.states and (trials.amounts != positions).any():
+    positions = np.arange(len(bound_model.options))
+    if not bound_model.card.states and (trials.amounts != positions).any():
         return "mean choice", trials.amounts
     target = 1 if len(positions) == 2 else np.bincount(trials.choice[trials.answered]).argmax()
-    return f"rate of choosing {problem.options[target]}", np.broadcast_to(positions == target, trials.offered.shape)
+    return f"rate of choosing {bound_model.options[target]}", np.broadcast_to(positions == target, trials.offered.shape)
 
 
 def validate(
     program: Path,
-    problem: Problem,
+    bound_model: BoundModel,
     draws: Draws,
     replicates: int,
     rng: np.random.Generator,
@@ -41,16 +41,16 @@ def validate(
 
     With an `obstacle` to running the model on its own responses, any model is checked only one step ahead.
     """
-    chance, theta = chances(problem, rng), draws.theta(replicates)
-    schemes: dict[str, np.ndarray | None] = {"one_step" if problem.card.states or obstacle else "static": None}
+    chance, theta = chances(bound_model, rng), draws.theta(replicates)
+    schemes: dict[str, np.ndarray | None] = {"one_step" if bound_model.card.states or obstacle else "static": None}
     if chance is not None and not obstacle:
         schemes["replay"] = chance
-    name, scores = measure(problem, chance)
+    name, scores = measure(bound_model, chance)
     summaries, points = [], []
     for scheme, given in schemes.items():
-        summary, table = _check(program, problem, theta, scores, given, rng)
+        summary, table = _check(program, bound_model, theta, scores, given, rng)
         summaries.append(
-            summary.assign(scheme=scheme, measure=name, replicates=len(theta), model=problem.candidate.name)
+            summary.assign(scheme=scheme, measure=name, replicates=len(theta), model=bound_model.candidate.name)
         )
         points.append(table.assign(scheme=scheme))
     return {"summary": pd.concat(summaries).assign(not_replayed=obstacle), "points": pd.concat(points)}
@@ -58,19 +58,19 @@ def validate(
 
 def _check(
     program: Path,
-    problem: Problem,
+    bound_model: BoundModel,
     theta: np.ndarray,
     scores: np.ndarray | None,
     chance: np.ndarray | None,
     rng: np.random.Generator,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    trials, answered = problem.trials, np.flatnonzero(problem.trials.answered)
+    trials, answered = bound_model.trials, np.flatnonzero(bound_model.trials.answered)
     observed = trials.response if scores is None else scores[np.arange(len(trials)), trials.choice].astype(float)
     levels = {"subject": trials.subject, "trial": trials.position, "overall": np.zeros(len(trials), int)}
     averagers = {level: _averager(labels, answered) for level, labels in levels.items()}
     replicated = {level: np.zeros((len(theta), len(labels))) for level, (labels, _) in averagers.items()}
     expected = np.zeros(len(trials))
-    for rows, drawn in simulate(program, problem, theta, rng, chance):
+    for rows, drawn in simulate(program, bound_model, theta, rng, chance):
         values = drawn["response"] if scores is None else scores[rows, drawn["choice"]].astype(float)
         expected[rows] = values.mean(axis=0)
         for level, (_, averager) in averagers.items():
@@ -79,7 +79,7 @@ def _check(
     summary, points = [], []
     for level, (labels, averager) in averagers.items():
         seen, made = observed[answered] @ averager[answered], replicated[level]
-        names = np.array(problem.layout.subjects)[labels] if level == "subject" else labels + 1
+        names = np.array(bound_model.parameters.subjects)[labels] if level == "subject" else labels + 1
         table = pd.DataFrame({"level": level, "label": names, "observed": seen, **describe(made)})
         misses = int(((seen < table["hdi_low"] - 1e-9) | (seen > table["hdi_high"] + 1e-9)).sum())
         row = {

@@ -7,7 +7,7 @@ import numpy as np
 from latentbold.models.engine.history import distinct, history, inputs, positions
 from latentbold.models.engine.program import Computation, family_cards
 from latentbold.models.engine.stan_data import CellData, LearnerData
-from latentbold.models.spec.problem import Problem, Trials
+from latentbold.models.spec.bound_model import BoundModel, Trials
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Cells:
 
 
 def cells(
-    problem: Problem,
+    bound_model: BoundModel,
     trials: Trials,
     computation: Computation,
     *,
@@ -30,17 +30,17 @@ def cells(
     chance: np.ndarray | None = None,
 ) -> Cells:
     """With `counts`, trials merge whatever their choices. A replay needs each option's `chance` of the best outcome."""
-    card = problem.card
-    past = history(problem, trials, replay=computation.replays) if card.states else None
+    card = bound_model.card
+    past = history(bound_model, trials, replay=computation.replays) if card.states else None
     node = past.node if past else np.zeros(trials.offered.shape, int)
-    rows = np.flatnonzero(_included(problem, trials, computation))
+    rows = np.flatnonzero(_included(bound_model, trials, computation))
     included = trials[rows]
     step = positions(included.sequence)
     if computation.simulates:
         # Each trial gets a response of its own, and a replay takes all sequences a step at a time.
         first, cell_of = distinct(step, included.sequence)
     else:
-        first, cell_of = distinct(*_keys(problem, included, node[rows], computation, counts=counts))
+        first, cell_of = distinct(*_keys(bound_model, included, node[rows], computation, counts=counts))
     cell, first_trial = included[first], rows[first]
     of_trial = np.full(len(trials), -1)
     of_trial[rows] = cell_of
@@ -49,19 +49,19 @@ def cells(
     np.add.at(chosen, (cell_of, included.choice), included.choice >= 0)
     if not counts:
         chosen = chosen.clip(max=1)
-    order = _option_order(problem, computation, chosen, cell.offered)
+    order = _option_order(bound_model, computation, chosen, cell.offered)
 
     def ordered(values: np.ndarray) -> np.ndarray:
         return np.take_along_axis(values, order, axis=1).T
 
-    center, spread = problem.response_scale
+    center, spread = bound_model.response_scale
     data = CellData(
         model_number=[other.files for other in family_cards(card)].index(card.files) + 1,
         computation=int(computation),
         n_result=0,
         n_parameters=len(card.parameters),
         n_columns=len(card.columns),
-        continuous=int(problem.continuous),
+        continuous=int(bound_model.continuous),
         n_cells=len(cell),
         n_options=order.shape[1],
         all_offered=int(ordered(cell.offered).all()),
@@ -85,39 +85,47 @@ def cells(
         "step_start": np.searchsorted(step[first], np.arange(n_steps + 1)) + 1 if n_steps else np.ones(1, int),
         "chance": np.empty(0) if chance is None else chance[first_trial].T,
         "feedback": cell.feedback.astype(int) if n_steps else np.empty(0),
-        "outcomes": np.array(problem.outcomes or (0, 1)),
+        "outcomes": np.array(bound_model.outcomes or (0, 1)),
     }
     return Cells(learner, of_trial, first_trial)
 
 
-def _included(problem: Problem, trials: Trials, computation: Computation) -> np.ndarray:
+def _included(bound_model: BoundModel, trials: Trials, computation: Computation) -> np.ndarray:
     if computation is not Computation.LATENTS:
         return trials.answered
     # An offer has a value, and a cue teaches, even when no response follows.
-    return trials.choice >= 0 if problem.card.states else np.ones(len(trials), bool)
+    return trials.choice >= 0 if bound_model.card.states else np.ones(len(trials), bool)
 
 
 def _keys(
-    problem: Problem, trials: Trials, node: np.ndarray, computation: Computation, *, counts: bool
+    bound_model: BoundModel, trials: Trials, node: np.ndarray, computation: Computation, *, counts: bool
 ) -> list[np.ndarray]:
     """What two trials must agree in to share a cell."""
-    card = problem.card
-    needs = card.response_needs(problem.continuous)
+    card = bound_model.card
+    needs = card.response_needs(bound_model.continuous)
     if computation is Computation.LATENTS:
         needs += card.needs(*card.latents)
     # A cell belongs to one unit, so that the units' likelihoods can be told apart.
-    unit = problem.layout.unit_of[trials.subject]
+    unit = bound_model.parameters.unit_of[trials.subject]
     offered_nodes = np.where(trials.offered, node, 0)
-    keys = [unit, inputs(problem, trials.index, trials.columns, needs), offered_nodes, trials.amounts, trials.offered]
-    if problem.continuous or not counts:
+    keys = [
+        unit,
+        inputs(bound_model, trials.index, trials.columns, needs),
+        offered_nodes,
+        trials.amounts,
+        trials.offered,
+    ]
+    if bound_model.continuous or not counts:
         keys += [trials.choice, np.nan_to_num(trials.response)]
     return keys
 
 
-def _option_order(problem: Problem, computation: Computation, chosen: np.ndarray, offered: np.ndarray) -> np.ndarray:
+def _option_order(
+    bound_model: BoundModel, computation: Computation, chosen: np.ndarray, offered: np.ndarray
+) -> np.ndarray:
     """Per cell, the options that Stan gets: the most often chosen first, and those that are not on offer last."""
-    if computation.simulates and not problem.continuous:
+    if computation.simulates and not bound_model.continuous:
         # A simulated choice comes back as a position, so the task's own order stays.
         return np.broadcast_to(np.arange(chosen.shape[1]), chosen.shape)
-    n_kept = 1 if problem.continuous else max(2, offered.sum(axis=1).max())
+    n_kept = 1 if bound_model.continuous else max(2, offered.sum(axis=1).max())
     return np.argsort(-(chosen + offered), axis=1, kind="stable")[:, :n_kept]

@@ -1,6 +1,6 @@
 """What a model says at given parameter values: likelihoods, latents and simulated responses, all computed by Stan.
 
-`theta` is always an array of draws by `Layout.theta`'s positions.
+`theta` is always an array of draws by `Parameters.theta`'s positions.
 """
 
 import subprocess
@@ -18,7 +18,7 @@ from latentbold.models.engine.failures import stan_failure
 from latentbold.models.engine.hierarchy import no_hierarchy
 from latentbold.models.engine.program import Computation
 from latentbold.models.engine.stan_data import CellData
-from latentbold.models.spec.problem import Problem, Trials
+from latentbold.models.spec.bound_model import BoundModel, Trials
 
 BATCH = 10_000_000
 """Numbers per call of Stan, which bounds memory and scratch space."""
@@ -58,26 +58,28 @@ def batches(trials: Trials, n_draws: int) -> list[np.ndarray]:
     return [np.flatnonzero(portion == number) for number in np.unique(portion)]
 
 
-def log_likelihood(program: Path, problem: Problem, theta: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, Cells]:
+def log_likelihood(
+    program: Path, bound_model: BoundModel, theta: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, Cells]:
     """Per draw, the log-likelihood of each distinct observation in these trials, and the trials behind each."""
-    found = cells(problem, problem.trials[rows], Computation.LOG_LIKELIHOOD)
+    found = cells(bound_model, bound_model.trials[rows], Computation.LOG_LIKELIHOOD)
     values = _run(program, found.data, theta, len(found.first))
-    return values - np.log(problem.response_scale[1]), found
+    return values - np.log(bound_model.response_scale[1]), found
 
 
-def unit_log_likelihood(program: Path, problem: Problem, theta: np.ndarray) -> np.ndarray:
+def unit_log_likelihood(program: Path, bound_model: BoundModel, theta: np.ndarray) -> np.ndarray:
     """Per draw, the summed log-likelihood of each unit, on the scale of the standardised response."""
-    found = cells(problem, problem.trials, Computation.LOG_LIKELIHOOD, counts=True)
-    unit = problem.layout.unit_of[problem.trials.subject[found.first]]
-    return _run(program, found.data | {"result_of": unit + 1}, theta, problem.layout.n_units)
+    found = cells(bound_model, bound_model.trials, Computation.LOG_LIKELIHOOD, counts=True)
+    unit = bound_model.parameters.unit_of[bound_model.trials.subject[found.first]]
+    return _run(program, found.data | {"result_of": unit + 1}, theta, bound_model.parameters.n_units)
 
 
-def latents(program: Path, problem: Problem, theta: np.ndarray) -> pd.DataFrame:
+def latents(program: Path, bound_model: BoundModel, theta: np.ndarray) -> pd.DataFrame:
     """Each latent in each trial, averaged over the draws; blank where the trial lacks something that it needs."""
-    card, trials = problem.card, problem.trials
+    card, trials = bound_model.card, bound_model.trials
     values = np.full((len(trials), len(card.latents)), np.nan)
     for rows in batches(trials, len(theta) * len(card.latents)) if card.latents else ():
-        found = cells(problem, trials[rows], Computation.LATENTS)
+        found = cells(bound_model, trials[rows], Computation.LATENTS)
         means = _run(program, found.data, theta, len(card.latents) * len(found.first)).mean(axis=0)
         has = found.of_trial >= 0
         values[rows[has]] = means.reshape(len(card.latents), -1).T[found.of_trial[has]]
@@ -92,17 +94,21 @@ def latents(program: Path, problem: Problem, theta: np.ndarray) -> pd.DataFrame:
 
 
 def simulate(
-    program: Path, problem: Problem, theta: np.ndarray, rng: np.random.Generator, chance: np.ndarray | None = None
+    program: Path,
+    bound_model: BoundModel,
+    theta: np.ndarray,
+    rng: np.random.Generator,
+    chance: np.ndarray | None = None,
 ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
     """Simulate the answered trials, a batch of participants at a time: their rows, and arrays of draws by rows.
 
     The arrays are `response` and, with choices, `choice`. A learner follows the real history, one step ahead; given
     each option's `chance` of the best outcome per trial it follows its own, and `outcome` is simulated too.
     """
-    for batch in batches(problem.trials, len(theta)):
-        trials, replay = problem.trials[batch], chance is not None
+    for batch in batches(bound_model.trials, len(theta)):
+        trials, replay = bound_model.trials[batch], chance is not None
         found = cells(
-            problem,
+            bound_model,
             trials,
             Computation.REPLAY if replay else Computation.RESPONSES,
             chance=None if chance is None else chance[batch],
@@ -111,33 +117,37 @@ def simulate(
         n_result = 2 * size if replay else size  # a replay's outcomes follow its choices
         result = _run(program, found.data, theta, n_result, int(rng.integers(2**31)))
         rows = batch[trials.answered]
-        if problem.continuous:
-            yield rows, {"response": problem.response_scale[0] + problem.response_scale[1] * result[:, cell]}
+        if bound_model.continuous:
+            yield rows, {"response": bound_model.response_scale[0] + bound_model.response_scale[1] * result[:, cell]}
         else:
             choice = result[:, cell].astype(int) - 1
-            drawn = {"choice": choice, "response": problem.trials.amounts[rows, choice]}
+            drawn = {"choice": choice, "response": bound_model.trials.amounts[rows, choice]}
             yield rows, drawn | ({"outcome": result[:, size + cell]} if replay else {})
 
 
-def simulated_problem(
-    program: Path, problem: Problem, theta: np.ndarray, rng: np.random.Generator, chance: np.ndarray | None = None
-) -> Problem:
+def with_simulated_responses(
+    program: Path,
+    bound_model: BoundModel,
+    theta: np.ndarray,
+    rng: np.random.Generator,
+    chance: np.ndarray | None = None,
+) -> BoundModel:
     """The same participants and trials, with the responses that the model gives at one vector `theta`."""
-    trials = problem.trials[np.arange(len(problem.trials))]
-    for rows, drawn in simulate(program, problem, theta[None], rng, chance):
+    trials = bound_model.trials[np.arange(len(bound_model.trials))]
+    for rows, drawn in simulate(program, bound_model, theta[None], rng, chance):
         trials.response[rows] = drawn["response"][0]
         if "choice" in drawn:
             trials.choice[rows] = drawn["choice"][0]
-        if "outcome" in drawn and problem.outcomes:
+        if "outcome" in drawn and bound_model.outcomes:
             outcome = np.where(trials.feedback[rows], drawn["outcome"][0], np.nan)
-            trials.columns[rows, problem.card.columns.index("outcome")] = outcome
-    return replace(problem, trials=trials)
+            trials.columns[rows, bound_model.card.columns.index("outcome")] = outcome
+    return replace(bound_model, trials=trials)
 
 
 def accuracy(
-    program: Path, problem: Problem, theta: np.ndarray, rng: np.random.Generator, chance: np.ndarray
+    program: Path, bound_model: BoundModel, theta: np.ndarray, rng: np.random.Generator, chance: np.ndarray
 ) -> np.ndarray:
     """Per draw, the mean probability that a learner who replays the trials takes the option that pays best."""
-    found = cells(problem, problem.trials, Computation.ACCURACY, chance=chance)
-    best = np.where(problem.trials.offered, chance, -1).argmax(axis=1)[found.first]
+    found = cells(bound_model, bound_model.trials, Computation.ACCURACY, chance=chance)
+    best = np.where(bound_model.trials.offered, chance, -1).argmax(axis=1)[found.first]
     return _run(program, found.data | {"result_of": best + 1}, theta, 1, int(rng.integers(2**31)))[:, 0]

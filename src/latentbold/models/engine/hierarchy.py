@@ -9,32 +9,32 @@ from scipy import sparse
 
 from latentbold.models.engine.geometry import STRETCH_ORIGIN, Geometry
 from latentbold.models.engine.stan_data import HierarchyData
-from latentbold.models.spec.layout import Layout
-from latentbold.models.spec.problem import Problem
+from latentbold.models.spec.bound_model import BoundModel
+from latentbold.models.spec.parameters import Parameters
 
 
-def hierarchy_data(problem: Problem, geometry: Geometry) -> HierarchyData:
+def hierarchy_data(bound_model: BoundModel, geometry: Geometry) -> HierarchyData:
     """The data that make the program sample this model's posterior."""
-    layout, prior = problem.layout, problem.prior
-    n_slots, n_units, n_groups = len(layout.slots), layout.n_units, layout.n_group_means
-    group = layout.group_of if layout.hierarchical else np.zeros(n_units, int)
+    parameters, prior = bound_model.parameters, bound_model.prior
+    n_slots, n_units, n_groups = len(parameters.slots), parameters.n_units, parameters.n_group_means
+    group = parameters.group_of if parameters.hierarchical else np.zeros(n_units, int)
     mean_of = np.arange(n_slots)[:, None] * n_groups + group
-    low, width = layout.bounds
-    fixed = list(layout.fixed.values())
-    basis, mixing = _basis(layout), _mixing(geometry)
+    low, width = parameters.bounds
+    fixed = list(parameters.fixed.values())
+    basis, mixing = _basis(parameters), _mixing(geometry)
     return HierarchyData(
         n_given=0,
-        n_free=layout.n_free,
-        n_theta=layout.n_free + len(fixed),
+        n_free=parameters.n_free,
+        n_theta=parameters.n_free + len(fixed),
         n_means=n_slots * n_groups,
-        n_scales=layout.scale_of.max() + 1 if layout.hierarchical else 0,
+        n_scales=parameters.scale_of.max() + 1 if parameters.hierarchical else 0,
         basis_size=basis.nnz,
         basis_values=basis.data,
         basis_columns=basis.indices + 1,
         basis_starts=basis.indptr + 1,
-        mean_basis=np.kron(layout.basis, np.eye(n_groups)),
+        mean_basis=np.kron(parameters.basis, np.eye(n_groups)),
         mean_of=mean_of.ravel() + 1,
-        scale_of=np.repeat(layout.scale_of, n_units) + 1,
+        scale_of=np.repeat(parameters.scale_of, n_units) + 1,
         lowest=np.concatenate([np.repeat(low, n_units), fixed]),
         width=np.concatenate([np.repeat(width, n_units), np.zeros(len(fixed))]),
         mu_scale=prior.mu_scale,
@@ -52,10 +52,10 @@ def hierarchy_data(problem: Problem, geometry: Geometry) -> HierarchyData:
     )
 
 
-def _basis(layout: Layout) -> sparse.csr_array:
+def _basis(parameters: Parameters) -> sparse.csr_array:
     """From all units' components to `theta` on the probit scale. The rows of the fixed values are empty."""
-    basis = sparse.kron(layout.basis, sparse.eye(layout.n_units), format="csr")
-    basis.resize(layout.n_free + len(layout.fixed), layout.n_free)
+    basis = sparse.kron(parameters.basis, sparse.eye(parameters.n_units), format="csr")
+    basis.resize(parameters.n_free + len(parameters.fixed), parameters.n_free)
     basis.eliminate_zeros()
     return basis
 

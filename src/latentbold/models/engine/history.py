@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from latentbold.models.engine.stan_data import NodeData
-from latentbold.models.spec.problem import Problem, Trials
+from latentbold.models.spec.bound_model import BoundModel, Trials
 
 NO_NODE = -1
 
@@ -48,22 +48,22 @@ class Generation:
     """Initial nodes have 0 here, which Stan does not read."""
 
 
-def history(problem: Problem, trials: Trials, *, replay: bool = False) -> History:
+def history(bound_model: BoundModel, trials: Trials, *, replay: bool = False) -> History:
     """Follow the trials' own choices. For a `replay` there are only initial nodes, one for each track."""
     sequence = pd.factorize(trials.sequence)[0]
     n_options = trials.offered.shape[1]
-    tracks_per_sequence = 1 if problem.card.shared_states else n_options
+    tracks_per_sequence = 1 if bound_model.card.shared_states else n_options
     track_of = sequence[:, None] * tracks_per_sequence + np.arange(n_options) % tracks_per_sequence
 
     # Stan overwrites a replay's nodes as its learners choose, so no two tracks may share one.
-    initial, initial_node = _initial_nodes(problem, trials, track_of, tracks_per_sequence, merge=not replay)
+    initial, initial_node = _initial_nodes(bound_model, trials, track_of, tracks_per_sequence, merge=not replay)
     if replay:
         return History(_node_data([initial], trials), initial_node[track_of])
 
     chosen_track = track_of[np.arange(len(trials)), trials.choice]
     is_last = positions(sequence) == np.bincount(sequence)[sequence] - 1
     updating = np.flatnonzero(trials.feedback & ~is_last)
-    later, node_after_trial = _updated_nodes(problem, trials, updating, chosen_track[updating], initial_node)
+    later, node_after_trial = _updated_nodes(bound_model, trials, updating, chosen_track[updating], initial_node)
 
     # An option stands at the node of its last update in an earlier trial of the sequence, or else at its initial node.
     is_updated = (track_of == chosen_track[:, None]) & (node_after_trial != NO_NODE)[:, None]
@@ -75,7 +75,7 @@ def history(problem: Problem, trials: Trials, *, replay: bool = False) -> Histor
 
 
 def _initial_nodes(
-    problem: Problem, trials: Trials, track_of: np.ndarray, tracks_per_sequence: int, *, merge: bool
+    bound_model: BoundModel, trials: Trials, track_of: np.ndarray, tracks_per_sequence: int, *, merge: bool
 ) -> tuple[Generation, np.ndarray]:
     """The first generation, and each track's node in it. With `merge`, tracks that start alike share a node."""
     tracks = np.arange(track_of.max() + 1)
@@ -88,10 +88,10 @@ def _initial_nodes(
     np.minimum.at(trial, track_of[shown], np.nonzero(shown)[0])
     trial[trial == never] = 0  # Any trial will do for an option that is never on offer.
 
-    index = trials.index[trial] + option[:, None] * problem.option_stride
+    index = trials.index[trial] + option[:, None] * bound_model.option_stride
     amount = trials.amounts[trial, option]
     if merge:
-        read = _read_by(problem, problem.card.initial_functions, index, trials.columns[trial], amount)
+        read = _read_by(bound_model, bound_model.card.initial_functions, index, trials.columns[trial], amount)
         kept, node_of_track = distinct(read)
     else:
         kept, node_of_track = tracks, tracks
@@ -99,13 +99,13 @@ def _initial_nodes(
 
 
 def _updated_nodes(
-    problem: Problem, trials: Trials, trial: np.ndarray, track: np.ndarray, initial_node: np.ndarray
+    bound_model: BoundModel, trials: Trials, trial: np.ndarray, track: np.ndarray, initial_node: np.ndarray
 ) -> tuple[list[Generation], np.ndarray]:
     """The later generations, given the `trial` and `track` of each update, and the node that each trial leads to."""
     index = trials.index[trial]
     amount = trials.amounts[trial, trials.choice[trial]]
     # Updates of one kind read the same values, so from the same parent they lead to the same node.
-    _, kind = distinct(_read_by(problem, problem.card.update_functions, index, trials.columns[trial], amount))
+    _, kind = distinct(_read_by(bound_model, bound_model.card.update_functions, index, trials.columns[trial], amount))
     # Every track's first update, then every track's second, and so on.
     updates_by_generation = pd.Series(track).groupby(positions(track)).indices.values()
 
@@ -141,17 +141,17 @@ def _node_data(generations: list[Generation], trials: Trials) -> NodeData:
 
 
 def _read_by(
-    problem: Problem, functions: list[str], index: np.ndarray, columns: np.ndarray, amount: np.ndarray
+    bound_model: BoundModel, functions: list[str], index: np.ndarray, columns: np.ndarray, amount: np.ndarray
 ) -> np.ndarray:
     """Row by row, all that these functions of the model read, apart from its states."""
-    needs = problem.card.needs(*functions)
-    read = inputs(problem, index, columns, needs)
+    needs = bound_model.card.needs(*functions)
+    read = inputs(bound_model, index, columns, needs)
     return np.column_stack([read, amount]) if "option" in needs else read
 
 
-def inputs(problem: Problem, index: np.ndarray, columns: np.ndarray, names: list[str]) -> np.ndarray:
+def inputs(bound_model: BoundModel, index: np.ndarray, columns: np.ndarray, names: list[str]) -> np.ndarray:
     """The columns of `index` and `columns` that the named arguments read."""
-    card = problem.card
+    card = bound_model.card
     picked = [index[:, np.isin(list(card.parameters), names)], columns[:, np.isin(card.columns, names)]]
     return np.nan_to_num(np.hstack(picked))
 

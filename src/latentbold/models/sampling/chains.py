@@ -16,8 +16,8 @@ from latentbold.models.engine.geometry import Geometry
 from latentbold.models.engine.hierarchy import hierarchy_data
 from latentbold.models.engine.stan_data import CellData, HierarchyData
 from latentbold.models.sampling.draws import Draws
-from latentbold.models.spec.layout import Layout
-from latentbold.models.spec.problem import Problem
+from latentbold.models.spec.bound_model import BoundModel
+from latentbold.models.spec.parameters import Parameters
 
 STATS = {"diverging": "divergent", "energy": "energy", "lp": "lp", "n_steps": "n_leapfrog", "step_size": "stepsize"}
 """ArviZ's names, and Stan's."""
@@ -78,7 +78,7 @@ class Chains:
         """The same chains at twice their length."""
         chains, length = self.draws.component.shape[:2]
         onward = Options(chains=chains, iter_warmup=0, iter_sampling=length, adapt_engaged=False)
-        more = _run(self.program, self.cells, self.hierarchy, self.draws.layout, rng, self.state | options | onward)
+        more = _run(self.program, self.cells, self.hierarchy, self.draws.parameters, rng, self.state | options | onward)
         state = self.state | Options(inits=more.state["inits"])
         return replace(self, draws=self.draws.followed_by(more.draws), state=state)
 
@@ -95,24 +95,24 @@ def windows(warmup: int) -> Options:
 
 
 def sample(
-    program: Path, problem: Problem, cells: CellData, start: Start, rng: np.random.Generator, options: Options
+    program: Path, bound_model: BoundModel, cells: CellData, start: Start, rng: np.random.Generator, options: Options
 ) -> Chains:
     """New chains on the data of `cells`."""
-    layout = problem.layout
+    parameters = bound_model.parameters
     picks = rng.integers(len(start.mu), size=options["chains"])
-    inits = [_point_near(layout, start.mu[draw].ravel(), start.sigma[draw], rng) for draw in picks]
+    inits = [_point_near(parameters, start.mu[draw].ravel(), start.sigma[draw], rng) for draw in picks]
     defaults = Options(
         inits=inits if len(inits) > 1 else inits[0],
-        inv_metric=np.concatenate([start.variance, np.ones(layout.n_free)]),
+        inv_metric=np.concatenate([start.variance, np.ones(parameters.n_free)]),
         step_size=0.2,
     )
-    return _run(program, cells, hierarchy_data(problem, start.geometry), layout, rng, defaults | options)
+    return _run(program, cells, hierarchy_data(bound_model, start.geometry), parameters, rng, defaults | options)
 
 
-def _point_near(layout: Layout, mu: np.ndarray, sigma: np.ndarray, rng: np.random.Generator) -> Point:
+def _point_near(parameters: Parameters, mu: np.ndarray, sigma: np.ndarray, rng: np.random.Generator) -> Point:
     """Spread wider than the posterior, so that R-hat can notice chains that have not met."""
-    point = {"z": rng.uniform(-2, 2, layout.n_free)}
-    if layout.hierarchical:
+    point = {"z": rng.uniform(-2, 2, parameters.n_free)}
+    if parameters.hierarchical:
         point["mu"] = rng.uniform(mu - 0.3, mu + 0.3)
         point["sigma"] = rng.uniform(sigma / 1.5, sigma * 1.5)
     return point
@@ -132,7 +132,12 @@ def _failure(error: Exception, folder: Path) -> InputError:
 
 
 def _run(
-    program: Path, cells: CellData, hierarchy: HierarchyData, layout: Layout, rng: np.random.Generator, options: Options
+    program: Path,
+    cells: CellData,
+    hierarchy: HierarchyData,
+    parameters: Parameters,
+    rng: np.random.Generator,
+    options: Options,
 ) -> Chains:
     data = {**cells, **hierarchy}
     options = Options(show_progress=False) | options
@@ -146,11 +151,11 @@ def _run(
         except (RuntimeError, ValueError, OSError) as error:
             raise _failure(error, Path(folder)) from None
     names = np.array([name.partition("[")[0] for name in run.column_names])
-    shape = (*table.shape[:2], len(layout.slots))
+    shape = (*table.shape[:2], len(parameters.slots))
     draws = Draws(
-        layout,
-        component=table[..., names == "component"].reshape(*shape, layout.n_units),
-        mu=table[..., names == "mu"].reshape(*shape, layout.n_group_means),
+        parameters,
+        component=table[..., names == "component"].reshape(*shape, parameters.n_units),
+        mu=table[..., names == "mu"].reshape(*shape, parameters.n_group_means),
         sigma=table[..., names == "sigma"],
         stats={ours: table[..., names == f"{stans}__"][..., 0] for ours, stans in STATS.items()},
     )

@@ -38,7 +38,7 @@ class Diagnostics(Verdict):
 def diagnose(draws: Draws, standard: Standard = PUBLISHABLE) -> Verdict:
     """Measure the draws, and hold them to the standard."""
     n_chains, n_draws = draws.component.shape[:2]
-    parts = draws.probit, draws.layout.basis @ draws.mu, draws.sigma
+    parts = draws.probit, draws.parameters.basis @ draws.mu, draws.sigma
     side_by_side = np.concatenate([part.reshape(n_chains, n_draws, -1) for part in parts], axis=2)
     values = side_by_side.transpose(2, 0, 1).copy()  # by parameter, chain and draw
     measures = Measures(

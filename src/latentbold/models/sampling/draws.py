@@ -9,14 +9,14 @@ import xarray as xr
 
 from latentbold.core.errors import InputError
 from latentbold.core.results import FORMAT_VERSION
-from latentbold.models.spec.layout import Layout
+from latentbold.models.spec.parameters import Parameters
 
 
 @dataclass(frozen=True)
 class Draws:
     """Posterior draws; every array starts with the axes chain and draw."""
 
-    layout: Layout
+    parameters: Parameters
     component: np.ndarray
     """By component and unit."""
     mu: np.ndarray
@@ -27,30 +27,34 @@ class Draws:
     @property
     def probit(self) -> np.ndarray:
         """By slot and unit."""
-        return self.layout.basis @ self.component
+        return self.parameters.basis @ self.component
 
     @property
     def values(self) -> np.ndarray:
         """The parameters by slot and unit."""
-        return self.layout.natural(self.probit)
+        return self.parameters.natural(self.probit)
 
     @property
     def group_values(self) -> np.ndarray:
         """By slot and group: the typical participant of a hierarchy, or else the mean over units."""
-        layout = self.layout
-        if layout.hierarchical:
-            return layout.natural(layout.basis @ self.mu)
-        values = self.values[..., layout.unit_of]
-        return np.stack([values[..., layout.group_of == g].mean(axis=-1) for g in range(len(layout.groups))], axis=-1)
+        parameters = self.parameters
+        if parameters.hierarchical:
+            return parameters.natural(parameters.basis @ self.mu)
+        values = self.values[..., parameters.unit_of]
+        return np.stack(
+            [values[..., parameters.group_of == g].mean(axis=-1) for g in range(len(parameters.groups))], axis=-1
+        )
 
     def followed_by(self, later: "Draws") -> "Draws":
         """Each chain with its continuation."""
         joined = {name: np.hstack([getattr(self, name), getattr(later, name)]) for name in ("component", "mu", "sigma")}
-        return Draws(self.layout, **joined, stats={k: np.hstack([x, later.stats[k]]) for k, x in self.stats.items()})
+        return Draws(
+            self.parameters, **joined, stats={k: np.hstack([x, later.stats[k]]) for k, x in self.stats.items()}
+        )
 
     def theta(self, most: int | None = None) -> np.ndarray:
         """Stan's vector for each draw, or for `most` evenly spaced ones."""
-        return self.layout.theta(self.layout.natural(self.layout.basis @ flat(self.component, most)))
+        return self.parameters.theta(self.parameters.natural(self.parameters.basis @ flat(self.component, most)))
 
 
 def flat(values: np.ndarray, most: int | None = None) -> np.ndarray:
@@ -61,28 +65,31 @@ def flat(values: np.ndarray, most: int | None = None) -> np.ndarray:
 
 def write_draws(draws: Draws, path: Path | str, attrs: Mapping[str, object]) -> None:
     """Each parameter by participant, `mu_` before its name by group, and `sigma` on the probit scale."""
-    layout, sample = draws.layout, ("chain", "draw")
+    parameters, sample = draws.parameters, ("chain", "draw")
     n_chains, n_draws = draws.component.shape[:2]
     coords = {"chain": np.arange(n_chains), "draw": np.arange(n_draws)}
-    posterior = xr.Dataset(coords={**coords, "subject": layout.subjects})
-    values, group_values = draws.values[..., layout.unit_of].astype(np.float32), draws.group_values.astype(np.float32)
-    for name, slots in layout.parameters.items():
-        level, levels = f"{name}_level", [layout.slots[slot].level for slot in slots]
+    posterior = xr.Dataset(coords={**coords, "subject": parameters.subjects})
+    values, group_values = (
+        draws.values[..., parameters.unit_of].astype(np.float32),
+        draws.group_values.astype(np.float32),
+    )
+    for name, slots in parameters.slots_of.items():
+        level, levels = f"{name}_level", [parameters.slots[slot].level for slot in slots]
         own = xr.Dataset(
             {
                 name: ((*sample, level, "subject"), values[:, :, slots]),
                 f"mu_{name}": ((*sample, level, "group"), group_values[:, :, slots]),
             }
         )
-        for dim, labels in {level: levels, "group": layout.groups}.items():
+        for dim, labels in {level: levels, "group": parameters.groups}.items():
             own = own.squeeze(dim) if labels == [None] else own.assign_coords({dim: labels})
         posterior = posterior.assign(own)
-    if layout.hierarchical:
-        scales = list(dict.fromkeys(layout.scale_names))
+    if parameters.hierarchical:
+        scales = list(dict.fromkeys(parameters.scale_names))
         posterior["sigma"] = xr.DataArray(draws.sigma, dims=(*sample, "scale"), coords={"scale": scales})
     stats = {name: (sample, x.astype(bool) if name == "diverging" else x) for name, x in draws.stats.items()}
     sampled = {"component": ((*sample, "slot", "unit"), draws.component.astype(np.float32))}
-    if layout.hierarchical:
+    if parameters.hierarchical:
         sampled["mu"] = ((*sample, "slot", "mean"), draws.mu)
     groups = {
         "/": xr.Dataset(attrs={**attrs, "converged": int(not attrs["problem"]), "format_version": FORMAT_VERSION}),
@@ -99,7 +106,7 @@ def has_converged(path: Path | str) -> bool:
         return not tree.attrs["problem"]
 
 
-def read_draws(path: Path | str, layout: Layout, *, converged: bool = True) -> Draws:
+def read_draws(path: Path | str, parameters: Parameters, *, converged: bool = True) -> Draws:
     """The draws in a file. Unless `converged` is waived, those of a fit that failed its diagnostics are refused."""
     with xr.open_datatree(path, engine="h5netcdf") as tree:
         if converged and tree.attrs["problem"]:
@@ -109,6 +116,6 @@ def read_draws(path: Path | str, layout: Layout, *, converged: bool = True) -> D
             )
         sampled = tree["unconstrained_posterior"]
         component = sampled["component"].to_numpy().astype(float)
-        if not layout.hierarchical:
-            return Draws(layout, component, component[..., :0], component[:, :, 0, :0], {})
-        return Draws(layout, component, sampled["mu"].to_numpy(), tree["posterior"]["sigma"].to_numpy(), {})
+        if not parameters.hierarchical:
+            return Draws(parameters, component, component[..., :0], component[:, :, 0, :0], {})
+        return Draws(parameters, component, sampled["mu"].to_numpy(), tree["posterior"]["sigma"].to_numpy(), {})

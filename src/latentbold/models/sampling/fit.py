@@ -14,7 +14,7 @@ from latentbold.models.sampling.criteria import PUBLISHABLE, Standard
 from latentbold.models.sampling.diagnostics import Diagnostics, Verdict, diagnose, diverges, mixing_failures
 from latentbold.models.sampling.draws import Draws
 from latentbold.models.sampling.pilot import find_start, learn_start
-from latentbold.models.spec.problem import Problem, most_draws, require_room
+from latentbold.models.spec.bound_model import BoundModel, most_draws, require_room
 from latentbold.models.spec.settings import Sampler
 
 MET = 1.05
@@ -31,7 +31,7 @@ class Fit:
 
 def fit(
     program: Path,
-    problem: Problem,
+    bound_model: BoundModel,
     sampler: Sampler,
     rng: np.random.Generator,
     *,
@@ -41,9 +41,9 @@ def fit(
     progress: bool = False,
 ) -> Fit:
     """Learn good coordinates in pilot runs, sample, and go on or start again while the diagnostics fail."""
-    require_room(problem, sampler)
+    require_room(bound_model, sampler)
     began = sum(os.times()[:4])
-    data = cells(problem, problem.trials, Computation.SAMPLE, counts=True).data
+    data = cells(bound_model, bound_model.trials, Computation.SAMPLE, counts=True).data
     running = Options(parallel_chains=threads, show_progress=progress)
 
     def afresh(start: Start) -> Chains:
@@ -53,12 +53,12 @@ def fit(
             iter_sampling=sampler.draws,
             adapt_delta=sampler.adapt_delta,
         )
-        return sample(program, problem, data, start, rng, options | windows(sampler.warmup) | running)
+        return sample(program, bound_model, data, start, rng, options | windows(sampler.warmup) | running)
 
-    chains = afresh(find_start(program, problem, data, rng))
+    chains = afresh(find_start(program, bound_model, data, rng))
     for attempt in range(1, sampler.retries + 2):
         verdict = diagnose(chains.draws, standard)
-        has_room = 2 * sampler.draws <= most_draws(problem, sampler.chains)
+        has_room = 2 * sampler.draws <= most_draws(bound_model, sampler.chains)
         if verdict["converged"] or attempt > sampler.retries or not has_room:
             break
         if verdict["max_rhat"] < MET and not diverges(verdict, standard):
@@ -68,7 +68,7 @@ def fit(
         else:
             sampler = _stricter(sampler, verdict, standard, attempt)
             say(f"{verdict['problem']}; again with adapt_delta {sampler.adapt_delta:.3g} and {sampler.draws} draws")
-            chains = afresh(learn_start(program, problem, chains.draws))
+            chains = afresh(learn_start(program, bound_model, chains.draws))
     spent = sum(os.times()[:4]) - began
     return Fit(chains.draws, {**verdict, "attempts": attempt, "adapt_delta": sampler.adapt_delta, "cpu_seconds": spent})
 

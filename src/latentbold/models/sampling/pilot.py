@@ -11,8 +11,8 @@ from latentbold.models.engine.geometry import CENTRED, Geometry
 from latentbold.models.engine.stan_data import CellData
 from latentbold.models.sampling.chains import Options, Start, sample, windows
 from latentbold.models.sampling.draws import Draws, flat
-from latentbold.models.spec.layout import Slot
-from latentbold.models.spec.problem import Problem
+from latentbold.models.spec.bound_model import BoundModel
+from latentbold.models.spec.parameters import Slot
 
 TUNING_DRAWS = 1000
 FIRST_LOGIT = 3
@@ -24,62 +24,68 @@ PILOTS = [
 ]
 
 
-def find_start(program: Path, problem: Problem, cells: CellData, rng: np.random.Generator) -> Start:
+def find_start(program: Path, bound_model: BoundModel, cells: CellData, rng: np.random.Generator) -> Start:
     """From the data alone. Each run moves in the coordinates that the one before has learnt."""
-    start = _scout(program, problem, cells, rng)
+    start = _scout(program, bound_model, cells, rng)
     for options in PILOTS:
-        start = learn_start(program, problem, sample(program, problem, cells, start, rng, options).draws)
+        start = learn_start(program, bound_model, sample(program, bound_model, cells, start, rng, options).draws)
     return start
 
 
-def learn_start(program: Path, problem: Problem, draws: Draws) -> Start:
+def learn_start(program: Path, bound_model: BoundModel, draws: Draws) -> Start:
     """The coordinates in which a posterior like this one is nearly a standard normal."""
-    layout = problem.layout
+    parameters = bound_model.parameters
     component, mu, sigma = (flat(values, TUNING_DRAWS) for values in (draws.component, draws.mu, draws.sigma))
-    log_lik = unit_log_likelihood(program, problem, draws.theta(TUNING_DRAWS))
-    if layout.hierarchical:
-        mean, sd = mu[..., layout.group_of], sigma[:, layout.scale_of, None]
+    log_lik = unit_log_likelihood(program, bound_model, draws.theta(TUNING_DRAWS))
+    if parameters.hierarchical:
+        mean, sd = mu[..., parameters.group_of], sigma[:, parameters.scale_of, None]
     else:
-        mean, sd = np.zeros(1), np.ones((1, len(layout.slots), 1))
-    return _start(problem, Geometry.learn(component, log_lik, mean, sd), mu, sigma)
+        mean, sd = np.zeros(1), np.ones((1, len(parameters.slots), 1))
+    return _start(bound_model, Geometry.learn(component, log_lik, mean, sd), mu, sigma)
 
 
-def _first_guess(problem: Problem, slot: Slot) -> float:
+def _first_guess(bound_model: BoundModel, slot: Slot) -> float:
     """On the probit scale: nearly random choices, where no likelihood can overflow."""
-    if slot.parameter != problem.card.inverse_temperature:
+    if slot.parameter != bound_model.card.inverse_temperature:
         return -1 if slot.low >= 0 else 0
-    worst, best = problem.outcomes or (0, 1)
+    worst, best = bound_model.outcomes or (0, 1)
     largest_logit = (slot.high - slot.low) * (best - worst)
     return min(-2, ndtri(min(FIRST_LOGIT / largest_logit, 0.5)))
 
 
-def _scout(program: Path, problem: Problem, cells: CellData, rng: np.random.Generator) -> Start:
+def _scout(program: Path, bound_model: BoundModel, cells: CellData, rng: np.random.Generator) -> Start:
     """Where each unit lies on its own. Started together, a group can run into a bound as one and stay there."""
-    layout = problem.layout
-    probit = [_first_guess(problem, slot) for slot in layout.slots]
-    mean = np.linalg.solve(layout.basis, np.array(probit, float))[:, None] * np.ones(layout.n_units)
-    apart = replace(problem, layout=replace(layout, pooling="individual")) if layout.hierarchical else problem
+    parameters = bound_model.parameters
+    probit = [_first_guess(bound_model, slot) for slot in parameters.slots]
+    mean = np.linalg.solve(parameters.basis, np.array(probit, float))[:, None] * np.ones(parameters.n_units)
+    apart = (
+        replace(bound_model, parameters=replace(parameters, pooling="individual"))
+        if parameters.hierarchical
+        else bound_model
+    )
     mu, sigma = np.zeros((1, 0)), np.zeros((1, 0))
     start = _start(apart, Geometry.around(mean, information=4), mu, sigma)
     found = flat(sample(program, apart, cells, start, rng, SCOUT).draws.component)
     # Apart, each component has a standard normal prior, and the rest of its precision comes from the data.
     information = 1 / (found.var(axis=0) + 1e-6) - 1
     geometry = Geometry.around(found.mean(axis=0), information.clip(1, CENTRED))
-    if layout.hierarchical:
-        mu = np.stack([found[..., layout.group_of == g].mean(axis=2) for g in range(len(layout.groups))], axis=2)
-        sigma = found.std(axis=2)[:, np.unique(layout.scale_of, return_index=True)[1]]
-    return _start(problem, geometry, mu, sigma)
+    if parameters.hierarchical:
+        mu = np.stack(
+            [found[..., parameters.group_of == g].mean(axis=2) for g in range(len(parameters.groups))], axis=2
+        )
+        sigma = found.std(axis=2)[:, np.unique(parameters.scale_of, return_index=True)[1]]
+    return _start(bound_model, geometry, mu, sigma)
 
 
-def _start(problem: Problem, geometry: Geometry, mu: np.ndarray, sigma: np.ndarray) -> Start:
-    layout = problem.layout
-    if not layout.hierarchical:
+def _start(bound_model: BoundModel, geometry: Geometry, mu: np.ndarray, sigma: np.ndarray) -> Start:
+    parameters = bound_model.parameters
+    if not parameters.hierarchical:
         return Start(geometry, mu, sigma, np.zeros(0))
     # A short run understates the variances, so those that normal likelihoods would give are their floor.
-    between = np.median(sigma, axis=0)[layout.scale_of, None] ** 2
+    between = np.median(sigma, axis=0)[parameters.scale_of, None] ** 2
     reliability = between * geometry.information / (1 + between * geometry.information)
-    on_mu = (reliability / between) @ np.eye(len(layout.groups))[layout.group_of]
-    on_sigma = 2 * np.bincount(layout.scale_of, (reliability**2).sum(axis=1))
+    on_mu = (reliability / between) @ np.eye(len(parameters.groups))[parameters.group_of]
+    on_sigma = 2 * np.bincount(parameters.scale_of, (reliability**2).sum(axis=1))
     floor = 1 / (np.concatenate([on_mu.ravel(), on_sigma]) + 2)
     seen = np.concatenate([mu.var(axis=0).ravel(), np.log(sigma).var(axis=0)])
     return Start(geometry, mu, sigma, np.maximum(seen, floor))

@@ -6,8 +6,8 @@ import pandas as pd
 
 from latentbold.core.preparation.names import ORDER
 from latentbold.core.tables.columns import fold
+from latentbold.models.spec.bound_model import Candidate
 from latentbold.models.spec.card import read_card
-from latentbold.models.spec.problem import Candidate
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from latentbold.core.errors import InputError
 from latentbold.core.tables.columns import bad_cell, numbers
-from latentbold.models.spec.problem import Problem
+from latentbold.models.spec.bound_model import BoundModel
 from latentbold.models.spec.settings import Schedule
 
 
@@ -33,21 +33,23 @@ def is_exact(schedule: Schedule) -> bool:
     return isinstance(schedule.probabilities[0], str) or not (schedule.jitter or schedule.drift)
 
 
-def chances(problem: Problem, rng: np.random.Generator) -> np.ndarray | None:
+def chances(bound_model: BoundModel, rng: np.random.Generator) -> np.ndarray | None:
     """By trial and option, for a learner that can follow its own choices; None for any other model."""
-    schedule, trials = problem.candidate.task.schedule, problem.trials
-    if not problem.card.states or problem.continuous:
+    schedule, trials = bound_model.candidate.task.schedule, bound_model.trials
+    if not bound_model.card.states or bound_model.continuous:
         return None
-    if problem.outcomes is None:
+    if bound_model.outcomes is None:
         return np.zeros(trials.offered.shape)
     if schedule is None:
         return None
-    if len(schedule.probabilities) != len(problem.options):
+    if len(schedule.probabilities) != len(bound_model.options):
         raise InputError(
-            f"task.schedule has {len(schedule.probabilities)} probabilities for {len(problem.options)} options."
+            f"task.schedule has {len(schedule.probabilities)} probabilities for {len(bound_model.options)} options."
         )
     if isinstance(schedule.probabilities[0], str):
-        return np.column_stack([_column(problem.table, str(name), trials.answered) for name in schedule.probabilities])
+        return np.column_stack(
+            [_column(bound_model.table, str(name), trials.answered) for name in schedule.probabilities]
+        )
     drawn = draw_schedule(schedule, trials.sequence.max() + 1, trials.position.max() + 1, rng)
     return drawn[trials.sequence, trials.position]
 

@@ -44,12 +44,12 @@ class ChecksPlan(Plan[Config]):
 
     def require_simulable(self, model: str) -> None:
         """For a stage's `check`: refuse to simulate new studies from this model if they would be wrong."""
-        require_simulable(self._models.problems[model], self.follows_choice, recorded=not self.study.simulate)
+        require_simulable(self._models.bound_models[model], self.follows_choice, recorded=not self.study.simulate)
 
     def check(self) -> None:
         for model in self.study.possible_winners:
             # Drawing a schedule once shows whether it suits the trials.
-            chances(self._models.problems[model], np.random.default_rng(0))
+            chances(self._models.bound_models[model], np.random.default_rng(0))
             if self.study.recovery:
                 with mistakes_in("recovery"):
                     self.require_simulable(model)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from latentbold.models.spec.problem import PRIORS
+from latentbold.models.spec.bound_model import PRIORS
 from latentbold.render.section import Section
 from latentbold.render.wording import counted, decimals_for, exact, fixed, joined, p_value, quantity, rounded
 from latentbold.stages.models import journal

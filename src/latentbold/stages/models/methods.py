@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from latentbold.models.sampling.criteria import PUBLISHABLE
+from latentbold.models.spec.bound_model import PRIORS, neutral_outcome
 from latentbold.models.spec.card import Card, read_card
-from latentbold.models.spec.problem import PRIORS, neutral_outcome
 from latentbold.models.spec.settings import Preset
 from latentbold.render.wording import exact, fixed, joined, sentences, symbol
 from latentbold.stages.models.config import Config

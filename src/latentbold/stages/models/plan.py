@@ -8,8 +8,8 @@ from latentbold.core.errors import InputError
 from latentbold.core.links import models_named, require_linked
 from latentbold.core.result_tables import ResultTable, Stored
 from latentbold.models.sampling.criteria import refit_sampler
+from latentbold.models.spec.bound_model import BoundModel, Candidate, bind, require_room
 from latentbold.models.spec.card import Card, read_card
-from latentbold.models.spec.problem import Candidate, Problem, bind, require_room
 from latentbold.models.spec.settings import Sampler
 from latentbold.stages.data import results as data_results
 from latentbold.stages.data.plan import DataPlan
@@ -48,7 +48,7 @@ class ModelsPlan(Plan[Config], UsesPrograms):
         return {name: program_path(self.results, card) for name, card in self._cards.items()}
 
     @cached_property
-    def problems(self) -> dict[str, Problem]:
+    def bound_models(self) -> dict[str, BoundModel]:
         """Each model bound to the trials, for the checks. Empty in a cluster job."""
         tables = self.data.prepared
         if not tables or tables.trials is None:
@@ -60,8 +60,8 @@ class ModelsPlan(Plan[Config], UsesPrograms):
             raise InputError("`models` need trials. Name their file under data.trials.")
         if self.data.prepared and not self.study.simulate:
             require_readable(self.data.prepared, self.study)
-        for problem in self.problems.values():
-            require_room(problem, self.study.sampler)
+        for bound_model in self.bound_models.values():
+            require_room(bound_model, self.study.sampler)
 
     def fits(self) -> dict[str, int]:
         return {"the models": len(self.study.models)} if self.study.models else {}
@@ -108,8 +108,8 @@ class ModelsPlan(Plan[Config], UsesPrograms):
     def labels(self) -> list[str]:
         """Every column that the models will offer."""
         offered = []
-        for name, problem in self.problems.items():
-            quantities = [*problem.card.latents, *(slot.name for slot in problem.layout.slots)]
+        for name, bound_model in self.bound_models.items():
+            quantities = [*bound_model.card.latents, *(slot.name for slot in bound_model.parameters.slots)]
             aliases = [name, "winner"] if name in self.study.possible_winners else [name]
             offered += [f"{alias}.{quantity}" for alias in aliases for quantity in quantities]
         return offered
@@ -144,7 +144,9 @@ class ModelsPlan(Plan[Config], UsesPrograms):
         return self.study.sampler.chains if self.is_large else 1
 
     def _cost(self, fits: int, sampler: Sampler, threads: int, trials: int) -> Cost:
-        unknowns = max((len(x.layout.slots) * len(x.layout.subjects) for x in self.problems.values()), default=0)
+        unknowns = max(
+            (len(x.parameters.slots) * len(x.parameters.subjects) for x in self.bound_models.values()), default=0
+        )
         iterations = sampler.chains * (sampler.warmup + sampler.draws)
         mb = unknowns * sampler.chains * sampler.draws * 5e-5 + trials * threads * 1e-3
         return Cost(mb, seconds=fits * trials * iterations * 1e-5 / threads)

@@ -75,7 +75,7 @@ class RobustnessPlan(Plan[Config]):
             if name not in self.study.models:
                 raise unknown("model", name, self.study.models)
             self.plans.of(ChecksPlan).require_simulable(name)
-        outcomes = {self._models.problems[name].outcomes for name in self.rivals}
+        outcomes = {self._models.bound_models[name].outcomes for name in self.rivals}
         if len(self.rivals) < 2 or len(outcomes) > 1:
             raise InputError("this needs two models or more, of which all or none learn from outcomes.")
 

@@ -13,9 +13,9 @@ from latentbold.imaging.glm.events import NOT_SELECTED
 from latentbold.imaging.glm.participant import Participant
 from latentbold.imaging.runs.timing import Condition, Timing
 from latentbold.imaging.space.regions import Region
-from latentbold.imaging.time_course.run import Run
 from latentbold.stages.time_courses.results import OWN_SERIES
 from latentbold.stages.time_courses.settings import TimeCourse
+from latentbold.timecourse.run import Run
 
 
 def region_series(participant: Participant, regions: Mapping[str, Region]) -> pd.DataFrame:

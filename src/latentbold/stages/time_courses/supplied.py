@@ -8,8 +8,8 @@ from latentbold.core.errors import InputError
 from latentbold.core.expressions import numeric
 from latentbold.core.tables.columns import find_column
 from latentbold.core.tables.ids import id_key
-from latentbold.imaging.time_course.run import Run
 from latentbold.stages.time_courses.settings import TimeCourse
+from latentbold.timecourse.run import Run
 
 RUN_COLUMNS = ("session", "run")
 

@@ -13,7 +13,7 @@ from latentbold.core.preparation.names import ORDER
 from latentbold.core.settings import Settings
 from latentbold.core.tables.columns import bad_cell, column, fold, lookup, numbers
 from latentbold.models.spec.card import Card, read_card
-from latentbold.models.spec.layout import OPTION, Layout, lay_out
+from latentbold.models.spec.parameters import OPTION, Parameters, arrange_parameters
 from latentbold.models.spec.responses import outcome_range, read_responses, response_column
 from latentbold.models.spec.settings import Model, Preset, Sampler, Task
 
@@ -87,12 +87,12 @@ class Trials:
 
 
 @dataclass(frozen=True)
-class Problem:
+class BoundModel:
     """One model and the trials that it is to explain."""
 
     candidate: Candidate
     card: Card
-    layout: Layout
+    parameters: Parameters
     trials: Trials
     options: list[str]
     outcomes: tuple[float, float] | None
@@ -126,20 +126,20 @@ class Problem:
     def option_stride(self) -> np.ndarray:
         """How far apart in `theta` each parameter's values for successive options lie."""
         by = self.candidate.model.by
-        return np.array([self.layout.n_units if OPTION in by.get(name, ()) else 0 for name in self.card.parameters])
+        return np.array([self.parameters.n_units if OPTION in by.get(name, ()) else 0 for name in self.card.parameters])
 
 
-def most_draws(problem: Problem, chains: int) -> int:
+def most_draws(bound_model: BoundModel, chains: int) -> int:
     """The longest chains that a fit may hold in memory."""
-    return MAX_DRAWN // (chains * len(problem.layout.slots) * len(problem.layout.subjects))
+    return MAX_DRAWN // (chains * len(bound_model.parameters.slots) * len(bound_model.parameters.subjects))
 
 
-def require_room(problem: Problem, sampler: Sampler) -> None:
+def require_room(bound_model: BoundModel, sampler: Sampler) -> None:
     """Refuse a posterior that is too large to hold."""
-    most, n_subjects = most_draws(problem, sampler.chains), len(problem.layout.subjects)
+    most, n_subjects = most_draws(bound_model, sampler.chains), len(bound_model.parameters.subjects)
     if sampler.draws > most:
         raise InputError(
-            f"models.{problem.candidate.name}: {sampler.chains} chains of {sampler.draws} draws for "
+            f"models.{bound_model.candidate.name}: {sampler.chains} chains of {sampler.draws} draws for "
             f"{n_subjects} participants pass the limit of {MAX_DRAWN} numbers in a posterior. "
             f"Lower sampler.draws to {most}, or estimate fewer parameters."
         )
@@ -150,7 +150,7 @@ def neutral_outcome(worst: float, best: float) -> float:
     return 0.0 if worst < 0 < best else (worst + best) / 2
 
 
-def bind(candidate: Candidate, table: pd.DataFrame, participants: pd.DataFrame | None = None) -> Problem:
+def bind(candidate: Candidate, table: pd.DataFrame, participants: pd.DataFrame | None = None) -> BoundModel:
     """Bind a model to the prepared trials. Columns that these lack, such as a group, come from `participants`."""
     try:
         return _bind(candidate, table if participants is None else with_participants(table, participants))
@@ -158,7 +158,7 @@ def bind(candidate: Candidate, table: pd.DataFrame, participants: pd.DataFrame |
         raise InputError(f"models.{candidate.name}: {error}") from None
 
 
-def _bind(candidate: Candidate, table: pd.DataFrame) -> Problem:
+def _bind(candidate: Candidate, table: pd.DataFrame) -> BoundModel:
     card, task = read_card(candidate.model.model), candidate.task
     continuous = task.response is not None
     if len(table) > MAX_TRIALS:
@@ -194,7 +194,7 @@ def _bind(candidate: Candidate, table: pd.DataFrame) -> Problem:
             f"`{function}` reads '{explained}', which is what it is to predict. For the option being valued, use "
             "`option`; for an earlier response, use a state."
         )
-    layout, index = lay_out(
+    parameters, index = arrange_parameters(
         card,
         candidate.model,
         table,
@@ -204,7 +204,7 @@ def _bind(candidate: Candidate, table: pd.DataFrame) -> Problem:
         constants=constants,
         coupled=PRIORS[candidate.priors].coupled,
     )
-    if layout.hierarchical and len(layout.subjects) < 3:
+    if parameters.hierarchical and len(parameters.subjects) < 3:
         raise InputError("a hierarchy needs at least 3 participants. Set `pooling: individual`.")
     scale = (np.nanmean(responses.response), np.nanstd(responses.response)) if continuous else (0.0, 1.0)
     if scale[1] == 0:
@@ -223,7 +223,7 @@ def _bind(candidate: Candidate, table: pd.DataFrame) -> Problem:
         index=index,
     )
     response_scale = float(scale[0]), float(scale[1])
-    return Problem(candidate, card, layout, trials, responses.options, outcomes, response_scale, table, sources)
+    return BoundModel(candidate, card, parameters, trials, responses.options, outcomes, response_scale, table, sources)
 
 
 def _source(table: pd.DataFrame, name: str, given: float | str | None) -> str | None:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.interpolate import CubicSpline
 
 from latentbold.core.errors import InputError
-from latentbold.imaging.time_course.run import Run
+from latentbold.timecourse.run import Run
 
 UPSAMPLING = 10
 MIN_TRIALS = 5

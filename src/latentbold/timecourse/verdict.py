@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import special
 
 from latentbold.imaging.inference.permutation import sign_flips
-from latentbold.imaging.time_course.effects import Effects, lag_effects
-from latentbold.imaging.time_course.run import Run
+from latentbold.timecourse.effects import Effects, lag_effects
+from latentbold.timecourse.run import Run
 
 SHIFTS = np.arange(-2, 2.1, 0.5)  # seconds by which the window is moved
 WIDTHS = (0.5, 1.0, 1.5)  # and factors by which it is stretched

@@ -34,7 +34,7 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Parameters:
     """The order of Stan's `theta`: each slot for every unit, then the fixed values.
 
     A unit has one set of parameters. It is a participant or, in a pooled model, a group.
@@ -72,7 +72,7 @@ class Layout:
         return len(self.groups) if self.hierarchical else 0
 
     @cached_property
-    def parameters(self) -> dict[str, list[int]]:
+    def slots_of(self) -> dict[str, list[int]]:
         """The positions of each estimated parameter's slots."""
         names = [slot.parameter for slot in self.slots]
         return {name: [i for i, other in enumerate(names) if other == name] for name in names}
@@ -81,7 +81,7 @@ class Layout:
     def basis(self) -> np.ndarray:
         """Slots by components. Coupled levels are a shared term plus orthonormal shifts, which treat all alike."""
         basis = np.eye(len(self.slots))
-        for positions in self.parameters.values() if self.coupled else ():
+        for positions in self.slots_of.values() if self.coupled else ():
             count = len(positions)
             shifts = np.linalg.qr(np.column_stack([np.ones(count), np.eye(count)[:, 1:]]))[0][:, 1:]
             basis[np.ix_(positions, positions)] = np.column_stack([np.ones(count), shifts])
@@ -92,7 +92,7 @@ class Layout:
         """The name of each component's between-participant SD; a parameter's shifts share one."""
         if not self.coupled:
             return [slot.name for slot in self.slots]
-        first = {positions[0] for positions in self.parameters.values()}
+        first = {positions[0] for positions in self.slots_of.values()}
         return [slot.parameter + ("" if i in first else " shift") for i, slot in enumerate(self.slots)]
 
     @property
@@ -118,7 +118,7 @@ class Layout:
         return np.hstack([values.reshape(len(values), -1), fixed])
 
 
-def lay_out(
+def arrange_parameters(
     card: Card,
     model: Model,
     table: pd.DataFrame,
@@ -128,7 +128,7 @@ def lay_out(
     counted: np.ndarray,
     constants: Mapping[str, float],
     coupled: bool,
-) -> tuple[Layout, np.ndarray]:
+) -> tuple[Parameters, np.ndarray]:
     """The order of `theta`, and for each trial and each of the card's parameters its position there.
     That is negative in a missed trial that has no level.
 
@@ -158,14 +158,14 @@ def lay_out(
         raise InputError(f"it estimates {len(slots)} numbers per participant; the limits are 1 and {MAX_SLOTS}.")
     groups, group_of = _groups(table, model.groups, subject)
     coupled = coupled and model.pooling == "hierarchical"
-    layout = Layout(slots, fixed, list(subjects), groups, group_of, model.pooling, coupled)
+    parameters = Parameters(slots, fixed, list(subjects), groups, group_of, model.pooling, coupled)
     index = [
-        np.full(len(table), layout.n_free + list(fixed).index(name))
+        np.full(len(table), parameters.n_free + list(fixed).index(name))
         if name in fixed
-        else slot_of[name] * layout.n_units + layout.unit_of[subject]
+        else slot_of[name] * parameters.n_units + parameters.unit_of[subject]
         for name in card.parameters
     ]
-    return layout, np.column_stack(index)
+    return parameters, np.column_stack(index)
 
 
 def _check_names(card: Card, model: Model, active: list[str]) -> None:
