@@ -10,7 +10,7 @@ from latentbold.core.errors import InputError, listing
 from latentbold.imaging.runs.bids import Found, find_runs
 from latentbold.imaging.runs.settings import Scans
 from latentbold.imaging.space.images import Grid
-from latentbold.imaging.space.spaces import OWN_SPACES
+from latentbold.imaging.space.settings import OWN_SPACES
 from latentbold.imaging.space.template import NATIVE
 
 if TYPE_CHECKING:

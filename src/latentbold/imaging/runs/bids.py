@@ -16,7 +16,7 @@ from latentbold.imaging.runs.inventory import LeftOut, excluded_runs, runs_left_
 from latentbold.imaging.runs.settings import Scans
 from latentbold.imaging.space.image_files import why_no_content
 from latentbold.imaging.space.in_memory import InMemory, Source
-from latentbold.imaging.space.spaces import OWN_SPACES
+from latentbold.imaging.space.settings import OWN_SPACES
 
 _LONG_NAMES = {
     **{"subject": "sub", "session": "ses", "acquisition": "acq", "direction": "dir", "reconstruction": "rec"},

@@ -89,3 +89,10 @@ NamedRegions = Annotated[dict[Name, RegionOrName], BeforeValidator(by_name)]
 def defined(regions: Mapping[str, str | RegionSettings]) -> dict[str, RegionSettings]:
     """`NamedRegions` once `Imaging` has looked up the names."""
     return {name: RegionSettings.model_validate(region) for name, region in regions.items()}
+
+
+OWN_SPACES = (
+    *("none", "T1w", "T2w", "anat", "fsnative", "individual", "scanner"),
+    *("orig", "func", "run", "session", "subject", "boldref", "sbref"),
+)
+"""What BIDS and fMRIPrep call the spaces that differ between participants; `none` stands for no such entity."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from latentbold.core.errors import InputError
 from latentbold.imaging.space.images import open_image, space_code
 from latentbold.imaging.space.in_memory import Source
-from latentbold.imaging.space.settings import AtlasFiles, AtlasSource, RegionSettings
+from latentbold.imaging.space.settings import OWN_SPACES, AtlasFiles, AtlasSource, RegionSettings
 
 MNI = "MNI"
 SCANNER = "scanner"
@@ -68,10 +68,3 @@ def check_space(where: str, drawn_in: str | None, space: str | None, people: int
             "would lie elsewhere in the brain. Use images and regions of one space. If this region does fit these "
             f"images, add `space: {space}` to it."
         )
-
-
-OWN_SPACES = (
-    *("none", "T1w", "T2w", "anat", "fsnative", "individual", "scanner"),
-    *("orig", "func", "run", "session", "subject", "boldref", "sbref"),
-)
-"""What BIDS and fMRIPrep call the spaces that differ between participants; `none` stands for no such entity."""
