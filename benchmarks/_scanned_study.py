@@ -1,9 +1,11 @@
-"""A scanned lottery study in fMRIPrep's layout, of any size, for timing. All runs link to two image files."""
+"""A scanned lottery study in fMRIPrep's layout, of any size, for timing. Only the first participant has real scans."""
 
+import gzip
 import json
 import os
 import shutil
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -111,6 +113,24 @@ def write_bold(path: Path, volumes: int) -> None:
                     shutil.copyfileobj(part, file)
 
 
+@cache
+def _still_volumes(count: int) -> bytes:
+    """Compressed: two volumes of a head, which are all that a dry run reads, and then blank ones."""
+    head = (40 + 960 * brain_mask(GRID)).astype(np.int16).tobytes("F")
+    return gzip.compress(2 * head) + (count - 2) * gzip.compress(bytes(len(head)))
+
+
+def _write_stand_in(path: Path, volumes: int, scale: int) -> None:
+    """A small file for a run that is never fitted. Its `scale` keeps it from being refused as another run's copy."""
+    header = as_image(np.zeros((*GRID.shape, 1), np.int16), GRID, tr=TR).header
+    header.set_data_shape((*GRID.shape, volumes))
+    header.set_slope_inter(scale, 0)
+    with igzip.open(path, "wb") as stream:
+        header.write_to(stream)
+    with path.open("ab") as file:
+        file.write(_still_volumes(volumes))
+
+
 def _run_tables(trials: int, seconds: float, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A run's trials, each with an offer of its own, and its events."""
     table = pd.DataFrame({"trial": np.arange(1, trials + 1), "odds": rng.uniform(0.2, 0.8, trials).round(3)})
@@ -127,7 +147,7 @@ def _run_tables(trials: int, seconds: float, rng: np.random.Generator) -> tuple[
 
 
 def write_study(folder: Path, size: Size, bold: Path) -> None:
-    """The tables, and the BIDS folder whose runs link to `bold`."""
+    """The tables, and the BIDS folder whose first participant's runs link to `bold`."""
     rng, trials, root = np.random.default_rng(3), [], folder / "bids"
     write_image(mask := folder / "mask.nii.gz", brain_mask(GRID), GRID)
     others = [f"a_comp_cor_{number:02d}" for number in range(_OTHER_CONFOUNDS)]
@@ -141,7 +161,11 @@ def write_study(folder: Path, size: Size, bold: Path) -> None:
         table, events = _run_tables(size.trials // 2, size.volumes * TR, rng)
         trials.append(table.assign(subject=subject, run=run))
         events.to_csv(f"{raw}_events.tsv", sep="\t", index=False, na_rep="n/a")
-        os.link(_of_run(bold, run), f"{derived}_{_SPACE}_desc-preproc_bold.nii.gz")
+        image = Path(f"{derived}_{_SPACE}_desc-preproc_bold.nii.gz")
+        if subject == size.subjects[0]:
+            os.link(_of_run(bold, run), image)
+        else:
+            _write_stand_in(image, size.volumes, scale=len(trials))
         os.link(mask, f"{derived}_{_SPACE}_desc-brain_mask.nii.gz")
         os.link(confounds, f"{derived}_desc-confounds_timeseries.tsv")
         sidecar = json.dumps({"RepetitionTime": TR, "SliceTimingCorrected": True, "StartTime": 0.98})

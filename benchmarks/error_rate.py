@@ -81,13 +81,17 @@ def error_rate() -> None:
     from scipy.stats import binom
 
     low, high = np.array(binom.interval(0.99, STUDIES, INFERENCE.alpha)) / STUDIES
-    print(f"{STUDIES} studies of {PEOPLE} people per row. Limits: {low:.1%} to {high:.1%}; hard case {HARD_LIMIT:.1%}.")
+    print(
+        f"{STUDIES} or more studies of {PEOPLE} people a row. Limits: {low:.1%} to {high:.1%}; hard {HARD_LIMIT:.1%}."
+    )
     print(f"{'':32}{'cluster FWE':>28}{'peak FWE':>28}")
     print(f"{'maps':10}{'test':10}{'coverage':12}" + f"{'permutation':>14}{'random field':>14}" * 2)
     rates, failed, sources = [], False, _sources()
     for row, (source, test, dropout) in enumerate(COMPLETE + INCOMPLETE):
         rng = np.random.default_rng([2023, row])
-        studies = trange(STUDIES, leave=False, disable=None)
+        # This row's rate lies so near the lower limit that 1000 studies cannot tell on which side.
+        count = 4 * STUDIES if dropout and test == "covariate" else STUDIES
+        studies = trange(count, leave=False, disable=None)
         rate = np.mean([_rejections(sources[source], test, dropout, rng) for _ in studies], axis=0)
         coverage = "dropout" if dropout else "complete"
         print(f"{source:10}{test:10}{coverage:12}" + "".join(f"{x:14.1%}" for x in rate), flush=True)

@@ -21,7 +21,7 @@ METHOD = """
 One thread. CPU seconds (peak MB), start-up included.
 - The paper's size is 27 participants, 80 trials and 2 x 270 volumes of 97 x 115 x 97 voxels at 2 mm, 16-bit.
   The other columns have 270 participants, 800 trials, or 2 x 2700 volumes.
-- All runs link to one image. Rules on one participant's runs were run for the first; the others got copies of the
+- Only one person has real scans. Rules on one participant's runs were run for them; the others got copies of the
   results. Group rules take separate maps of smooth noise, and are run only where the participants change.
 - first_level fits three models, and the API's glm one. decode has LSS betas and two levels, and ppi two seeds.
 - With 800 trials, decode and the API's searchlight decode only a region; the searchlight is scaled from 1000 spheres.

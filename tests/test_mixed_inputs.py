@@ -187,3 +187,17 @@ def test_separation_is_found_exactly_when_a_linear_program_finds_it(seed):
             design("won ~ x * a + (1 | subject)", table)
     else:
         assert design("won ~ x * a + (1 | subject)", table).success == "1"
+
+
+@pytest.mark.parametrize(("formula", "name"), [("y ~ x", "y"), ("y ~ scale(x)", "x"), ("I(ms / 1000) ~ x", "ms")])
+def test_a_code_for_no_value_is_not_fitted_as_a_number(formula, name):
+    table = unbalanced().assign(ms=lambda rows: np.linspace(200, 3000, len(rows)))
+    table.loc[table.index[:3], name] = -999
+    with pytest.raises(InputError, match=rf"missing: \{{{name}: \[-999\]\}}"):
+        design(f"{formula} + (1 | subject)", table)
+
+
+def test_a_real_extreme_is_fitted():
+    table = unbalanced()
+    table.loc[table.index[0], ["y", "x"]] = 412.5, 999
+    assert design("y ~ I(x) + (1 | subject)", table).outcome.max() == 412.5

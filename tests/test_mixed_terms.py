@@ -1,5 +1,6 @@
 """What a mixed model's tests mean, and which p value decides. R's numbers come from oracles/mixed.R."""
 
+import re
 from itertools import islice
 from pathlib import Path
 
@@ -235,3 +236,18 @@ def test_a_model_without_tested_terms_is_reported(tmp_path):
 def test_the_one_liberal_case_of_satterthwaites_test_is_named(tmp_path, terms, cautions):
     section, _ = reported(tmp_path, unbalanced(), formula=f"y ~ {terms}")
     assert ["Add a:group" in caution for caution in section.cautions] == [True] * cautions
+
+
+@pytest.mark.parametrize(
+    ("fixed", "term", "tested"),
+    [("a / x", "a × x", "the slope of x"), ("0 + a * x", "a", "the mean (the intercept)"), ("x + x:a", None, None)],
+)
+def test_a_term_with_a_coefficient_per_level_is_not_called_a_difference(tmp_path, fixed, term, tested):
+    section, _ = reported(tmp_path, unbalanced(), formula=f"y ~ {fixed} + (1 | subject)")
+    finding = section.findings[0]
+    if term:
+        question = f"The test of {term} asks whether {tested} is zero at every level of a,"
+        assert question in finding and question in section.tables[0].note
+        assert not re.search(rf"(of|and|or) {term} \(F", finding)
+    else:
+        assert "x × a (F" in finding and "asks" not in finding

@@ -33,7 +33,7 @@ GLM = {"events": {"cue": {}}, "contrasts": {"cue": "cue"}}
 
 @pytest.fixture(scope="module")
 def bids(tmp_path_factory):
-    """sub-01 has no T1. sub-02 has the same run, in a session and without slice times, and an upside-down T1."""
+    """sub-01 has no T1. sub-02 has nearly that run, in a session and without slice times, and an upside-down T1."""
     root, rng = tmp_path_factory.mktemp("raw") / "my, bids", np.random.default_rng(0)
     effects, phases = {"x": {"at": PLANTED, "event": "cue", "amplitude": 1}}, {"cue": {"duration": 4, "gap": (6, 10)}}
     bold = Bold(voxel_size=5, tr=3, noise=0.2, drift=0.2, effects=effects, phases=phases, raw={"t1_voxel_size": 4})
@@ -43,6 +43,11 @@ def bids(tmp_path_factory):
     for path in list(root.glob("sub-01/*/*.[nt]*")):
         (folder := root / "sub-02/ses-a" / path.parent.name).mkdir(parents=True, exist_ok=True)
         shutil.copy(path, folder / path.name.replace("sub-01", "sub-02_ses-a"))
+    (copy,) = root.glob("sub-02/ses-a/func/*_bold.nii*")
+    run = nib.load(copy, mmap=False)
+    volumes = np.array(run.dataobj)
+    volumes[0, 0, 0, 0] += 1  # an exact copy of another participant's scan is refused
+    nib.save(nib.Nifti1Image(volumes, run.affine, run.header), copy)
     t1 = nib.load(root / "sub-01/anat/sub-01_T1w.nii.gz")
     nib.save(nib.Nifti1Image(t1.dataobj[:, ::-1, ::-1], t1.affine), root / "sub-02/ses-a/anat/sub-02_ses-a_T1w.nii.gz")
     shutil.rmtree(root / "sub-01/anat")

@@ -239,3 +239,12 @@ def test_a_figure_setting_reruns_only_figures_and_the_report(tiny, workflow):
     folder, config = tiny
     planned = re.findall(r"^ *(?:local)?rule (\w+):", workflow(folder, config | {"figures": {"dpi": 150}}, "-n"), re.M)
     assert set(planned) == {"draw_behaviour", "draw_brain", "report", "all"}
+
+
+def test_the_methods_give_the_resets_of_a_users_learning_model(finished, tmp_path):
+    (tmp_path / "mine.stan").write_text(
+        "/*\nextends: rescorla_wagner\n*/\nvector next_value(vector outcome, vector alpha) { return alpha .* outcome; }"
+    )
+    models = {"A": str(tmp_path / "mine.stan"), "B": "impartial"}
+    text = as_markdown(methods(finished(models=models, task=CONFIG["task"] | {"reset": ["block"]}), {}))
+    assert "A is the model in mine.stan, with" in text and text.count("started afresh for each block") == 1

@@ -60,6 +60,12 @@ def test_clutter_and_the_outputs_of_the_studys_own_rules_may_stay():
         require_ours(Path("results"), lambda name: False)
 
 
+def test_one_results_folder_cannot_lie_in_another():
+    Journal(Path("results"))
+    with pytest.raises(InputError, match="lies within the results in"):
+        require_ours(Path("results/v2"), lambda name: False)
+
+
 def test_two_runs_cannot_write_one_folder_at_once():
     held = Journal(Path("results"))
     code = "from pathlib import Path; from latentbold.reruns.folder import Journal; Journal(Path('results'))"

@@ -145,6 +145,11 @@ def test_braces_are_text_a_future_date_is_no_error_and_own_rules_may_write_resul
     assert (tmp_path / "out{1}/n.txt").read_text() == "241\n" and "Nothing to be done" in done.stdout + done.stderr
 
 
+def test_a_study_folder_that_snakemake_cannot_work_in_is_named(tmp_path, workflow):
+    (tmp_path / "copy{2}").mkdir()
+    assert "takes {2} for a wildcard" in workflow(tmp_path / "copy{2}", {"seed": 1}, fails=True)
+
+
 def test_a_full_disk_ends_in_one_message(tmp_path):
     code = """
 from types import SimpleNamespace

@@ -159,3 +159,30 @@ def test_every_file_is_an_input_of_the_workflow(tmp_path):
     assert run()["rt"].sum() == 3 * 7.75
     save(tmp_path / "raw/s2.csv", pd.DataFrame({"trial": [1], "choice": "f", "rt": 100}))
     assert run()["rt"].sum() == 2 * 7.75 + 100
+
+
+@pytest.mark.parametrize(("drop", "data"), [([], {}), (["subject"], {"file_names": "s{subject}.csv"})])
+@pytest.mark.parametrize("copy", ["s2 (1).csv", "old/s2.csv"])
+def test_a_copied_file_is_refused_without_trial_numbers(tmp_path, copy, drop, data):
+    split(tmp_path, "s{}.csv", ["trial", *drop])
+    save(tmp_path / copy, (tmp_path / "s2.csv").read_bytes())
+    with pytest.raises(InputError, match="hold the same rows"):
+        read(tmp_path, **data)
+    assert len(read(tmp_path, exclude=["2", "2 (1)"][: 1 + ("(" in copy and bool(drop))], **data).trials) == 8
+
+
+@pytest.mark.parametrize("data", [{}, {"file_names": "{subject}_task.csv"}])
+def test_an_ending_matches_in_any_case(tmp_path, data):
+    split(tmp_path, "s{}_task.csv", ["subject"])
+    (tmp_path / "s1_task.csv").rename(tmp_path / "s1_task.CSV")
+    assert list(read(tmp_path / "*.csv", **data).trials["subject"].unique()) == ["s1", "s2", "s3"]
+
+
+@pytest.mark.parametrize("content", ["", "trial,choice,rt\n"])
+@pytest.mark.parametrize(("drop", "label"), [([], "4"), (["subject"], "s04")])
+def test_only_an_excluded_participants_file_may_lack_rows(tmp_path, content, drop, label):
+    split(tmp_path, "s0{}.csv", drop)
+    save(tmp_path / "s04.csv", content)
+    assert len(read(tmp_path, exclude=[label]).trials) == len(WHOLE)
+    with pytest.raises(InputError, match=r"s04\.csv holds no table.*'s04' under data\.exclude"):
+        read(tmp_path)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from modelling import bound_model_of
 from saved_tables import grid, save, tables_of, trials_of
 
@@ -16,6 +17,7 @@ from latentbold.core.tables.columns import factor
 from latentbold.core.tables.reader import read_table
 from latentbold.models.spec.responses import read_responses
 from latentbold.models.spec.settings import Task
+from latentbold.stages.data import methods as behavior
 from latentbold.stages.data.findings import sections
 
 
@@ -179,3 +181,33 @@ def test_the_report_does_not_call_a_shorter_session_missed(tmp_path):
         "3 participants answered 13 trials. There is no response in 2 further trials. "
         "The fullest record has 6 trials; that of 1 participant is shorter, by 3 trials in all."
     ]
+
+
+def test_levels_that_differ_only_in_case_stay_apart_under_the_suggested_names(tmp_path):
+    table = grid(gene=["BB", "Bb", "bb", "none"])
+    with pytest.raises(InputError, match="differ only in letter case") as refusal:
+        trials_of(tmp_path, table, levels={"gene": ["BB", "Bb", "bb", "none"]})
+    line = yaml.safe_load(str(refusal.value).split("`")[1])
+    trials = kept(trials_of(tmp_path, table, **line), tmp_path)
+    assert trials["gene"].cat.codes.tolist() == [0, 1, 2, 3] * 12
+    assert select("gene == 'Bb_2'", trials).sum() == 12
+    with pytest.raises(InputError, match="'bB' is none of"):
+        trials_of(tmp_path, grid(gene=["BB", "bB"]), **line)
+    trials = trials_of(tmp_path, grid(key=["X", "x", "y"]), levels={"key": ["X", "y"]}, missing={"key": ["x"]})
+    assert trials["key"].cat.codes.tolist() == [0, -1, 1] * 16
+
+
+@pytest.mark.parametrize("people", [None, "subject,age\n1,20\n2,30\n3,40\n4,50\n"])
+@pytest.mark.parametrize("selection", [{"rows": "rt < 5"}, {"rows": "fast", "derived": {"fast": "rt < 5"}}])
+def test_a_participant_whom_rows_removes_is_named_with_that_reason(tmp_path, people, selection):
+    table = grid().assign(rt=lambda x: np.where(x["subject"] == 3, 9, 1))
+    tables = tables_of(tmp_path, table, people=people, exclude=["4"], **selection)
+    assert tables.unmatched.to_numpy().tolist() == [["3", "trials", "data.rows"]]
+    study = parse_study({"results": tmp_path, "data": {"trials": tmp_path / "trials.csv", **selection}})
+    (tmp_path / "data").mkdir()
+    write_data(tables.trials, tmp_path / "data/trials.tsv")
+    write_result(tables.unmatched, tmp_path / "data/unmatched.tsv")
+    assert sections(study)[0].cautions == [
+        "Left out of the trials table, because none of their rows meets data.rows: 3."
+    ]
+    assert "removed 1 participant (3) from the trials" in next(behavior.data(study))

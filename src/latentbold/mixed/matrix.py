@@ -1,6 +1,6 @@
 """The columns of a list of terms, coded as R codes them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -62,13 +62,26 @@ def _column(parts: Mapping[str, Part], frame: pd.DataFrame) -> np.ndarray:
     return column
 
 
+def indicator_factors(terms: Sequence[Term], factors: Collection[str]) -> dict[Term, list[str]]:
+    """R's rule: a factor gets contrasts if the rest of its term lies within an earlier term, otherwise indicators."""
+    found: dict[Term, list[str]] = {term: [] for term in terms}
+    has_constant = () in terms
+    for position, term in enumerate(terms):
+        for variable in (variable for variable in term if str(variable) in factors):
+            rest = set(term) - {variable}
+            if not has_constant or (rest and not any(rest <= set(earlier) for earlier in terms[:position])):
+                found[term].append(str(variable))
+            has_constant = True
+    return found
+
+
 def coded_columns(
     terms: Sequence[Term], frame: pd.DataFrame, coding: Coding, limit: int = MAX_FIXED
 ) -> list[dict[str, Part]]:
-    """R's rule: a factor gets contrasts if the rest of its term lies within an earlier term, otherwise indicators."""
+    """Each column's parts, by variable."""
     columns: list[dict[str, Part]] = []
-    has_constant = () in terms
-    for position, term in enumerate(terms):
+    indicators = indicator_factors(terms, [name for name in frame.columns if is_factor(frame[name])])
+    for term in terms:
         own: list[dict[str, Part]] = [{}]
         for variable in term:
             values = frame[str(variable)]
@@ -78,10 +91,7 @@ def coded_columns(
                     f"With '{term_label(term)}' this part of the formula has more than {limit} columns. If "
                     f"'{variable}' should be a number, declare its text codes under data.missing; else drop terms."
                 )
-            rest = set(term) - {variable}
-            covered = has_constant and (not rest or any(rest <= set(earlier) for earlier in terms[:position]))
-            has_constant = has_constant or is_factor(values)
-            parts = _parts(values, coding if covered else None)
+            parts = _parts(values, None if str(variable) in indicators[term] else coding)
             own = [earlier | {str(variable): part} for part, earlier in product(parts, own)]
         columns += own
     return columns

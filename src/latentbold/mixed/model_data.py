@@ -7,7 +7,8 @@ import pandas as pd
 
 from latentbold.core import expressions
 from latentbold.core.errors import InputError, listing
-from latentbold.core.tables.columns import bad_cell, factor, find_column, lookup, numbers
+from latentbold.core.tables.columns import bad_cell, factor, find_column, label_of, lookup, numbers
+from latentbold.core.tables.predictors import stray_codes
 from latentbold.mixed.fitting.blocks import RandomBlock, choose_cluster
 from latentbold.mixed.formula import LABELLING, Formula, RandomTerm, Variable, term_label
 from latentbold.mixed.matrix import Matrix, is_factor, model_matrix
@@ -91,6 +92,19 @@ def _complete_rows(formula: Formula, table: pd.DataFrame) -> np.ndarray:
     return complete
 
 
+def _require_no_codes(variable: Variable, table: pd.DataFrame, complete: np.ndarray, section: str) -> None:
+    """Refuse a code for no value among a variable's numbers. `I(x)` takes a column as it is."""
+    if variable.function == "I" and list(variable.columns) == [variable.argument.strip("`")]:
+        return
+    for name in (find_column(table, name) for name in variable.columns):
+        if table[name].dtype.kind in "fi" and (codes := stray_codes(table[name][complete])):
+            problem = (
+                f"lies far from the other values, like a code for no value. If it is one, write `missing: {{{name}: "
+                f"[{listing(map(label_of, codes))}]}}` under `{section}`. If it is real, use I({name}) in the formula."
+            )
+            raise bad_cell(table, name, complete & table[name].isin(codes), problem)
+
+
 def _first_redundant(values: np.ndarray) -> int | None:
     """The first column that the earlier ones determine."""
     own = np.zeros(values.shape[1])
@@ -162,6 +176,9 @@ def build_model_data(
     else:
         outcome = single_outcome(frame[str(formula.response)], formula.response, family, section)
     numeric = [name for name in map(str, formula.predictors) if not is_factor(frame[name])]
+    for variable in formula.variables:
+        if str(variable) in numeric or (variable == formula.response and outcome.success is None):
+            _require_no_codes(variable, table, complete, section)
     centres = {name: float(np.average(frame[name], weights=outcome.trials)) for name in numeric if center}
     frame = frame.assign(**{name: frame[name] - centre for name, centre in centres.items()})
 

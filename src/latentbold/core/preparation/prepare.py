@@ -1,5 +1,6 @@
 """The study's tables under our names: recoded, checked, ordered and joined by participant."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ import pandas as pd
 
 from latentbold.core import expressions
 from latentbold.core.errors import InputError, listing, unknown
-from latentbold.core.preparation.identity import require_participants
+from latentbold.core.preparation.identity import SUMMARY, require_participants
 from latentbold.core.preparation.names import renamed, require_declared, require_in_all
 from latentbold.core.preparation.order import ordered
 from latentbold.core.preparation.settings import Data, Reading
@@ -25,10 +26,12 @@ from latentbold.core.tables.columns import (
     tally,
 )
 from latentbold.core.tables.files import (
+    excluded_owner,
     files_of,
     is_collection,
     names_as_ids,
     read_files,
+    require_no_copies,
     shared_separator,
     with_fields,
 )
@@ -55,7 +58,10 @@ class Tables:
     participants: pd.DataFrame
     others: dict[str, pd.DataFrame]
     unmatched: pd.DataFrame
-    """IDs that one table has and another lacks: subject, only_in, missing_from."""
+    """IDs that one table has and another lacks: subject, only_in, missing_from.
+
+    For those of whom `rows` kept nothing, `missing_from` is that setting, such as `data.rows`.
+    """
     order_doubt: str | None = None
     """Why the order of the trials is unclear, which matters only to a model that learns."""
 
@@ -71,13 +77,14 @@ def prepare(data: Data, sources: Mapping[str, Path | pd.DataFrame], task: TaskCo
     # The participant table seldom comes from the program that logged the trials.
     plain = data.model_copy(update={"file_names": None, "encoding": "utf-8"})
     readings = {"trials": data, "participants": plain}
-    main = {name: _parts(sources[name], reading) for name, reading in readings.items() if name in sources}
+    main = {name: _parts(sources[name], reading, data.exclude) for name, reading in readings.items() if name in sources}
     require_declared(data, [part for parts in main.values() for part in parts], "data")
-    further = {name: _parts(sources[f"tables/{name}"], table) for name, table in data.tables.items()}
+    further = {name: _parts(sources[f"tables/{name}"], table, data.exclude) for name, table in data.tables.items()}
     for name, parts in further.items():
         require_declared(data.tables[name], parts, f"data.tables.{name}")
     everything = [part for parts in (*main.values(), *further.values()) for part in parts]
     everyone = {id_key(label): label for part in everything for label in part["subject"].dropna().unique()}
+    everyone |= {id_key(label): label for part in everything for label in part.attrs.pop("without_rows", ())}
     # Without trials, the excluded may be known only from their images.
     for label in data.exclude if "trials" in main else ():
         if id_key(label) not in everyone:
@@ -86,13 +93,15 @@ def prepare(data: Data, sources: Mapping[str, Path | pd.DataFrame], task: TaskCo
     trials = people = doubt = None
     known: set[str] = set()
     if "trials" in main:
-        trials = _recoded(_selected(_stacked(main["trials"], data, data.exclude), data, "data", task), data, task)
+        trial_cells = _stacked(main["trials"], data, data.exclude)
+        trials = _recoded(_selected(trial_cells, data, "data", task), data, task)
         known = set(map(id_key, trials["subject"].dropna().unique()))
     if "participants" in main:
         cells = _stacked(main["participants"], data, data.exclude)
         people = _recoded(cells if trials is not None else _selected(cells, data, "data", task), data, task)
     if trials is not None:
         trials, doubt = ordered(_derived(trials, data, "data", people), data, task.reset)
+        require_no_copies(trial_cells)
     if people is not None:
         people = people if trials is not None else _derived(people, data, "data")
         require_participants(people, known)
@@ -100,18 +109,36 @@ def prepare(data: Data, sources: Mapping[str, Path | pd.DataFrame], task: TaskCo
     others = {}
     for name, table in data.tables.items():
         where = f"data.tables.{name}"
-        cells = _selected(_stacked(further[name], table, data.exclude), table, where, task)
+        cells = _stacked(further[name], table, data.exclude)
+        require_no_copies(cells)
+        cells = _selected(cells, table, where, task)
         others[name] = _derived(_recoded(cells, table, task), table, where, known=known)
-    return replace(_joined(trials, people, others), order_doubt=doubt)
+    emptied = {
+        name: (f"data.tables.{name}.rows", _emptied(further[name], others[name], table, data.exclude))
+        for name, table in data.tables.items()
+    }
+    first, kept = ("participants", people) if trials is None else ("trials", trials)
+    if kept is not None:
+        emptied[first] = "data.rows", _emptied(main[first], kept, data, data.exclude)
+    return replace(_joined(trials, people, others, emptied), order_doubt=doubt)
 
 
-def _parts(source: Path | pd.DataFrame, reading: Reading) -> list[pd.DataFrame]:
+def _emptied(parts: list[pd.DataFrame], kept: pd.DataFrame, reading: Reading, exclude: list[str]) -> list[str]:
+    """The participants of whom `rows` kept nothing."""
+    if not reading.rows:
+        return []
+    others = set(map(id_key, (*kept["subject"].unique(), *exclude, *BLANKS, *reading.missing.get("subject", ()))))
+    labels = sorted_ids(label for part in parts for label in part["subject"].dropna().unique())
+    return [label for label in labels if id_key(label) not in others and not SUMMARY.search(fold(label))]
+
+
+def _parts(source: Path | pd.DataFrame, reading: Reading, exclude: list[str]) -> list[pd.DataFrame]:
     """A table's cells under our names, in parts that have the same columns."""
     several = isinstance(source, Path) and is_collection(source)
     if isinstance(source, pd.DataFrame):
         parts = [source]
     elif several or reading.file_names:
-        parts = _of_files(files_of(source), reading)
+        parts = _of_files(files_of(source), reading, exclude)
     else:
         parts = [read_cells(source, encoding=reading.encoding)]
     parts = [renamed(part, reading) for part in parts]
@@ -127,10 +154,14 @@ def _parts(source: Path | pd.DataFrame, reading: Reading) -> list[pd.DataFrame]:
     return parts
 
 
-def _of_files(files: list[Path], reading: Reading) -> list[pd.DataFrame]:
-    parts = read_files(files, reading.encoding)
+def _of_files(files: list[Path], reading: Reading, exclude: list[str]) -> list[pd.DataFrame]:
+    empty: list[Path] = []
+    parts = read_files(files, reading.encoding, empty)
+    if not parts:
+        raise InputError(f"{empty[0]} holds no table: it needs a header and at least one row.")
     has_ids = any("subject" in renamed(part.iloc[:0], reading) for part in parts)
     file_names = reading.file_names or (None if has_ids else names_as_ids(files))
+    parts[0].attrs["without_rows"] = [excluded_owner(path, file_names, exclude) for path in empty]
     return [with_fields(part, file_names) for part in parts] if file_names else parts
 
 
@@ -169,7 +200,8 @@ def _recoded(cells: pd.DataFrame, reading: Reading, task: TaskColumns) -> pd.Dat
     cells = cells.copy()
     for name, codes in reading.missing.items():
         if name in cells:
-            cells[name] = cells[name].mask(spelt_as(cells[name], codes))
+            is_level = cells[name].isin(reading.levels.get(name, {}).keys() - set(codes))
+            cells[name] = cells[name].mask(spelt_as(cells[name], codes) & ~is_level)
     text = ["subject", SOURCE, *reading.levels]
     # Among choices, a word such as NA is no response unless it is declared as an option.
     options = set(map(fold, task.options or ()))
@@ -186,14 +218,36 @@ def _recoded(cells: pd.DataFrame, reading: Reading, task: TaskColumns) -> pd.Dat
 
 
 def _levelled(table: pd.DataFrame, name: str, levels: dict[str, str]) -> pd.Categorical:
+    _require_distinct(name, levels)
     known = {fold(level): level for level in levels.values()} | {fold(code): x for code, x in levels.items()}
+    # Codes of different levels that differ only in case must be spelt exactly.
+    exact = _told_by_case(levels)
+    known = {key: level for key, level in known.items() if key not in exact}
     given = table[name].astype(object)
-    values = given.map({value: known.get(fold(value)) for value in given.dropna().unique()})
+    values = given.map({value: levels.get(value, known.get(fold(value))) for value in given.dropna().unique()})
     blank = given.isna() if table.attrs.get("bids") else given.isna() | spelt_as(given, BLANKS)
     if (bad := ~blank & values.isna()).any():
         problem = f"is none of {listing(levels)}. The column holds {tally(given)}. Add it under `levels` or `missing`."
         raise bad_cell(table, name, bad, problem)
     return pd.Categorical(values, categories=list(dict.fromkeys(levels.values())))
+
+
+def _told_by_case(levels: dict[str, str]) -> set[str]:
+    """The folded codes that stand for more than one level."""
+    meanings = Counter(key for key, _ in {(fold(code), level) for code, level in levels.items()})
+    return {key for key, count in meanings.items() if count > 1}
+
+
+def _require_distinct(name: str, levels: dict[str, str]) -> None:
+    """Expressions, options and contrasts ignore letter case, so the levels' names must differ in more."""
+    names = list(dict.fromkeys(levels.values()))
+    counts = Counter(map(fold, names))
+    if apart := {level: f"{level}_{number}" for number, level in enumerate(names, 1) if counts[fold(level)] > 1}:
+        pairs = ", ".join(f"{code!r}: {apart.get(level, level)!r}" for code, level in levels.items())
+        raise InputError(
+            f"The levels {listing(apart)} of '{name}' differ only in letter case, which expressions and contrasts "
+            f"ignore. Give each code a name of its own, as in `levels: {{{name}: {{{pairs}}}}}`."
+        )
 
 
 def _derived(
@@ -209,6 +263,11 @@ def _derived(
         target.attrs["doubts"].pop(name, None)
         target.attrs["logical"] = [other for other in target.attrs["logical"] if other != name]
         if name in reading.levels:
+            if _told_by_case(reading.levels[name]) and [text.strip("` ")] == used:
+                raise InputError(
+                    f"{where}.derived.{name}: a copy of a column loses the letter case that tells its codes apart. "
+                    f"Write `columns: {{{name}: {used[0]}}}` instead."
+                )
             target[name] = _levelled(target, name, reading.levels[name])
     if reading.rows and not _selects_first(reading):
         table = table[expressions.select(reading.rows, table, f"{where}.rows")]
@@ -239,8 +298,16 @@ def _one_row_each(people: pd.DataFrame) -> pd.DataFrame:
     return people.drop(columns=["row", SOURCE], errors="ignore")
 
 
-def _joined(trials: pd.DataFrame | None, people: pd.DataFrame | None, others: dict[str, pd.DataFrame]) -> Tables:
-    """Spell every ID as the first table does, and give each participant a row."""
+def _joined(
+    trials: pd.DataFrame | None,
+    people: pd.DataFrame | None,
+    others: dict[str, pd.DataFrame],
+    emptied: dict[str, tuple[str, list[str]]],
+) -> Tables:
+    """Spell every ID as the first table does, and give each participant a row.
+
+    `emptied` has, per table, the name of its `rows` setting and the participants of whom that kept nothing.
+    """
     tables = {"trials": trials, "participants": people} | others
     labels = {name: sorted_ids(table["subject"].unique()) for name, table in tables.items() if table is not None}
     first, subjects = next(iter(labels.items()), ("", []))
@@ -256,6 +323,12 @@ def _joined(trials: pd.DataFrame | None, people: pd.DataFrame | None, others: di
             unmatched += [(label, name, first) for label in labels[name] if label not in matched]
             unmatched += [(label, first, name) for label in sorted_ids(set(subjects) - set(matched.values()))]
             table["subject"] = table["subject"].map(lambda label, matched=matched: matched.get(label, label))
+    for name, (setting, lost) in emptied.items():
+        keys = set(map(id_key, lost))
+        unmatched = [
+            (label, has, lacks) for label, has, lacks in unmatched if lacks != name or id_key(label) not in keys
+        ]
+        unmatched += [(label, name, setting) for label in lost]
     everyone = pd.DataFrame({"subject": sorted_ids([*subjects, *([] if people is None else people["subject"])])})
     if people is not None:
         everyone = everyone.merge(people.astype({"subject": str}), how="left", on="subject")

@@ -4,6 +4,7 @@ Snakemake goes by file times and by what `.snakemake/` remembers, and has no set
 module that reaches into it. The study's own rules, if it has any, keep Snakemake's usual ways.
 """
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -215,6 +216,8 @@ class ContentDAG(DAG):
 
 def decide_by_content(results: Path) -> None:
     """Make this run of Snakemake use the graph above."""
+    if odd := re.search(r"\{\s*(\d[\w.]*|\w*\.[\w.]*)\s*[,}]", str(Path.cwd())):
+        raise InputError(f"Snakemake cannot work in {Path.cwd()}, since it takes {odd[0]} for a wildcard. Rename it.")
     if literal(results) != results:
         results.mkdir(parents=True, exist_ok=True)  # jobs cannot make it through a dangling link
     snakemake.workflow.DAG = partial(ContentDAG, results=results)  # type: ignore[assignment,misc]

@@ -76,6 +76,9 @@ def _recorded(results: Path) -> set[str]:
 
 def require_ours(results: Path, is_users_output: Callable[[str], bool]) -> None:
     """Refuse a folder with files that neither we nor the study's own rules wrote."""
+    for outer in results.resolve().parents:
+        if (outer / STARTED).exists():
+            raise InputError(f"`results` is {results}, which lies within the results in {outer}. {REMEDY}.")
     ours = {"README.md"}
     if predates_records(results):
         ours |= {*UNRECORDED_LAYOUT, RECORDS, EARLIER}

@@ -12,11 +12,14 @@ import pandas as pd
 from latentbold.core.errors import InputError, listing
 from latentbold.core.tables.columns import SOURCE, fold
 from latentbold.core.tables.formats import SUFFIXES, suffix_of
-from latentbold.core.tables.ids import natural_order
-from latentbold.core.tables.reader import read_cells
+from latentbold.core.tables.ids import id_key, natural_order
+from latentbold.core.tables.reader import NoRowsError, read_cells
 
 NOT_PEOPLE = ("run", "ses", "session", "block", "day", "visit", "wave", "part", "task", "cond", "list", "exp")
 """With a number, these name a part of the study."""
+ENDING = re.compile(r"(\.[a-z]+(\.gz)?)?$", re.IGNORECASE)
+"""A file's kind, which is the same in any letter case."""
+COPY_MARK = re.compile(r"( ?\(\d+\)|[-_ ]+copy\b.*)$", re.IGNORECASE)
 
 
 def is_collection(source: Path) -> bool:
@@ -30,6 +33,7 @@ def files_of(source: Path) -> list[Path]:
         return [source]
     # Only * is special: brackets and question marks are parts of names.
     pattern = f"{glob.escape(str(source))}/**" if source.is_dir() else glob.escape(str(source)).replace("[*]", "*")
+    pattern = ENDING.sub(lambda ending: re.sub(r"\w", lambda x: f"[{x[0]}{x[0].swapcase()}]", ending[0]), pattern)
     found = map(Path, glob.glob(pattern, recursive=True))  # noqa: PTH207, since Path.glob takes no absolute pattern
     # Office keeps a lock file, ~$name, beside an open workbook.
     files = {path for path in found if not path.is_dir() and not path.name.startswith("~$")}
@@ -45,13 +49,22 @@ def files_of(source: Path) -> list[Path]:
     return sorted(files, key=lambda path: (natural_order(str(path)), path))
 
 
-def read_files(files: Sequence[Path], encoding: str = "utf-8") -> list[pd.DataFrame]:
-    """The cells, in one table for all files with the same columns. `source_file` names each row's file."""
+def read_files(files: Sequence[Path], encoding: str = "utf-8", empty: list[Path] | None = None) -> list[pd.DataFrame]:
+    """The cells, in one table for all files with the same columns. `source_file` names each row's file.
+
+    Files without rows are refused, or added to `empty` if that is given.
+    """
     folder = Path(commonpath([path.parent for path in files]))
     spelling: dict[str, str] = {}
     alike: dict[tuple[str, ...], list[tuple[Path, pd.DataFrame]]] = {}
     for path in files:
-        cells = read_cells(path, encoding=encoding)
+        try:
+            cells = read_cells(path, encoding=encoding)
+        except NoRowsError:
+            if empty is None:
+                raise
+            empty.append(path)
+            continue
         alike.setdefault(tuple(cells.columns.tolist()), []).append((path, cells))
     parts = []
     for names, read in alike.items():
@@ -69,6 +82,41 @@ def read_files(files: Sequence[Path], encoding: str = "utf-8") -> list[pd.DataFr
         part.attrs = {"file": str(read[0][0]), "folder": str(folder), "separator": separator}
         parts.append(part)
     return parts
+
+
+def excluded_owner(path: Path, file_names: str | None, exclude: Sequence[str]) -> str:
+    """The excluded participant whom a file without rows is named after. Anyone else's is refused."""
+    if file_names and "{subject}" in file_names:
+        labels = [_fields(path, file_names)["subject"]]
+    else:
+        # The ID would have stood in a column, as s05 or as 5.
+        numbered = re.search(r"([^\W\d_]*)[-_ ]?(\d+)", path.name)
+        labels = [numbered[0], numbered[2]] if numbered and numbered[1].casefold() not in NOT_PEOPLE else []
+        labels.append(re.split(r"[_.]", path.name)[0])
+    for label in exclude:
+        if id_key(label) in map(id_key, labels):
+            return label
+    raise InputError(
+        f"{path} holds no table: it needs a header and at least one row. Move the file away or, to leave out its "
+        f"participant, list '{labels[0]}' under data.exclude."
+    )
+
+
+def require_no_copies(cells: pd.DataFrame) -> None:
+    """Refuse two files with the same rows of the same participant."""
+    if "folder" not in cells.attrs:
+        return
+    people = {label: COPY_MARK.sub("", label) for label in cells["subject"].dropna().unique()}
+    content = cells.drop(columns=SOURCE).assign(subject=cells["subject"].map(people))
+    hashes = pd.util.hash_pandas_object(content, index=False).to_numpy()
+    seen: dict[bytes, object] = {}
+    for source, rows in cells.groupby(SOURCE, sort=False).indices.items():
+        first = seen.setdefault(hashes[rows].tobytes(), source)
+        if first != source and len(rows) > 1:
+            raise InputError(
+                f"{cells.attrs['folder']}: '{first}' and '{source}' hold the same rows, which would count more than "
+                "once. Move the copy away, or name the files to read by a pattern."
+            )
 
 
 def _with_column(part: pd.DataFrame, name: str, values: np.ndarray) -> pd.DataFrame:
@@ -94,11 +142,12 @@ def shared_separator(tables: Sequence[pd.DataFrame]) -> str:
 
 def _fields(path: Path, file_names: str) -> dict[str, str]:
     """What a file's name says, by a template such as `{subject}_run{run}_*.csv`."""
+    stem = ENDING.sub("", file_names)
     pieces = [
         f"(?P<{piece[1:-1]}>[^/]+?)" if position % 2 else re.escape(piece).replace(r"\*", "[^/]*")
-        for position, piece in enumerate(re.split(r"(\{\w+\})", file_names))
+        for position, piece in enumerate(re.split(r"(\{\w+\})", stem))
     ]
-    found = re.search(f"(?:^|/){''.join(pieces)}$", path.as_posix())
+    found = re.search(f"(?:^|/){''.join(pieces)}(?i:{re.escape(file_names[len(stem) :])})$", path.as_posix())
     if not found:
         raise InputError(f"{path} is not named like `file_names`, '{file_names}'. Rename it, or narrow the pattern.")
     return found.groupdict()
@@ -106,7 +155,7 @@ def _fields(path: Path, file_names: str) -> dict[str, str]:
 
 def names_as_ids(files: Sequence[Path]) -> str | None:
     """A `file_names` that takes the ID from names such as s01_task.csv, if they differ in nothing else."""
-    names = [re.split(r"([_.])", path.name) for path in files]
+    names = [re.split(r"([_.])", ENDING.sub(lambda ending: ending[0].lower(), path.name)) for path in files]
     if len({len(name) for name in names}) > 1 or len({path.name for path in files}) < len(files):
         return None
     differing = [position for position, words in enumerate(zip(*names, strict=True)) if len(set(words)) > 1]

@@ -1,16 +1,19 @@
 """A column that sorts trials or people into conditions, in which a slip must not pass for a level."""
 
+import re
 from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
 from latentbold.core.errors import InputError
-from latentbold.core.tables.columns import bad_cell, column, find_column, levels_line, numbers, tally
+from latentbold.core.tables.columns import bad_cell, column, find_column, label_of, levels_line, numbers, tally
 
 MOST_LEVELS = 12
 """A column with more values names items or holds amounts."""
 RARE = 0.05
+NO_VALUE = re.compile(r"-9|-?(9+[789]|77+|88+)(\.9+)?")
+"""Numbers that programs and coders write for no value."""
 
 
 def _declared(values: pd.Series) -> bool:
@@ -50,6 +53,22 @@ def conditions(table: pd.DataFrame, name: str, where: str = "") -> pd.Series:
         )
     _require_common(table, name)
     return values
+
+
+def lies_far(value: float, rest: np.ndarray) -> bool:
+    """Whether one number stretches the range of the other distinct ones more than fivefold."""
+    return bool(len(rest) > 1 and np.ptp(np.append(rest, value)) > 5 * np.ptp(rest))
+
+
+def stray_codes(values: pd.Series) -> list[float]:
+    """Numbers such as -999 that stand apart. Other extremes, such as a slow response, may well be real."""
+    distinct = np.unique(values.dropna()).astype(float)
+    round_ones = distinct[np.round(distinct, 3) == distinct]
+    codes = [code for code in round_ones[np.abs(round_ones) >= 9].tolist() if NO_VALUE.fullmatch(label_of(code))]
+    rest = np.setdiff1d(distinct, codes)
+    # Among milliseconds -999 is not far, but it is the only negative number.
+    unsigned = len(rest) > 1 and rest.min() >= 0
+    return [code for code in codes if lies_far(code, rest) or (unsigned and code <= -99)]
 
 
 def _require_common(table: pd.DataFrame, name: str) -> None:

@@ -15,6 +15,10 @@ from latentbold.core.tables.formats import read_rows
 from latentbold.core.tables.kinds import NUMBER, typed
 
 
+class NoRowsError(InputError):
+    """A file that is empty, or holds only a header."""
+
+
 def read_table(path: Path | str, text: Collection[str] = (), *, bids: bool = False) -> pd.DataFrame:
     """A table indexed by the file's row numbers. Columns of numbers become numbers, unless named in `text`."""
     return typed(read_cells(path, bids=bids), text)
@@ -31,7 +35,7 @@ def read_cells(path: Path | str, *, bids: bool = False, encoding: str = "utf-8")
     filled = pd.notna(values)
     kept = np.flatnonzero(filled.any(axis=1))
     if len(kept) < (1 if bids else 2):
-        raise InputError(f"{path} holds no table: it needs a header and at least one row.")
+        raise NoRowsError(f"{path} holds no table: it needs a header and at least one row.")
     header = kept[_header_position(values[kept[:SAMPLE]])]
     body = kept[kept > header]
     named = filled[header]
@@ -40,7 +44,7 @@ def read_cells(path: Path | str, *, bids: bool = False, encoding: str = "utf-8")
     # Files joined end to end repeat their header.
     body = body[(values[np.ix_(body, named)] != values[header, named]).any(axis=1)]
     if not len(body) and not bids:
-        raise InputError(f"{path} has no rows below its header in row {header + 1}.")
+        raise NoRowsError(f"{path} has no rows below its header in row {header + 1}.")
     cells = values[np.ix_(body, named)]
     if bids:
         cells[cells == "n/a"] = np.nan

@@ -1,7 +1,7 @@
 """Generalised psychophysiological interactions (McLaren et al. 2012), with SPM12's seed series and deconvolution."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -39,8 +39,8 @@ class SeedModel:
 
     @classmethod
     def of(cls, design: Design, whitening: np.ndarray, timing: Timing) -> "SeedModel":
-        nuisance = replace(design, matrix=design.matrix.drop(columns=list(design.task)), task=())
-        return cls(design, whitening, timing, np.hstack([Decomposition.of(nuisance, whitening).basis, design.drift]))
+        confounds = Decomposition.of(design.nuisance, whitening).basis
+        return cls(design, whitening, timing, np.hstack([confounds, design.drift]))
 
     def series(self, voxels: np.ndarray, summary: str) -> np.ndarray:
         """The `mean` or `eigenvariate` of scans by voxels, whitened and without confounds. Task effects stay in."""

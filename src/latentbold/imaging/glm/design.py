@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ from latentbold.imaging.runs.timing import MICROTIME, RESPONSE_SECONDS, Conditio
 
 CONSTANT = "constant"
 RANK_TOLERANCE = 1e-8
+IMPRECISE = 10
+"""Runs weigh alike in a contrast, so one whose standard error is this many times another's would swamp it."""
+_ROUNDING = 4 * float(np.finfo(np.float32).eps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,17 @@ class Design:
 
     def filtered(self, values: np.ndarray) -> np.ndarray:
         return values - self.drift @ (self.drift.T @ values)
+
+    @property
+    def nuisance(self) -> "Design":
+        return replace(self, matrix=self.matrix.drop(columns=list(self.task)), task=())
+
+    def hides(self, columns: pd.DataFrame) -> pd.Series:
+        """Whether the confounds leave next to nothing of each column, as of an event in scrubbed volumes."""
+        filtered = self.filtered((columns - columns.mean()).to_numpy(float))
+        basis = Decomposition.of(self.nuisance).basis
+        left = np.linalg.norm(filtered - basis @ (basis.T @ filtered), axis=0)
+        return pd.Series(IMPRECISE * left < np.linalg.norm(filtered, axis=0), columns.columns)
 
 
 def hrf(dt: float, delay: float = 0, dispersion: float = 1) -> np.ndarray:
@@ -59,6 +73,9 @@ def neural_inputs(
 ) -> pd.DataFrame:
     """The boxcar and each modulator in microtime, starting `timing.lead` bins before the first scan."""
     weights = np.column_stack([np.ones(len(condition.onsets)), *condition.modulators.values()])
+    # Many programs log in single precision, whose rounding must not pass for a modulator's variation.
+    constant = np.ptp(weights, axis=0) <= _ROUNDING * np.abs(weights[0])
+    weights[:, constant] = weights[0, constant]
     if orthogonalize:
         weights = orthogonalized(weights)
     elif center:
@@ -148,6 +165,10 @@ class Decomposition:
         scaled = weights / self.norms
         return bool(np.linalg.norm(scaled - self.rows.T @ (self.rows @ scaled)) <= 1e-6 * np.linalg.norm(scaled))
 
+    def standard_error(self, weights: np.ndarray) -> float:
+        """Of a contrast under white noise of unit variance; infinite if it cannot be estimated."""
+        return float(np.linalg.norm(weights @ self.to_betas)) if self.can_estimate(weights) else math.inf
+
 
 def residual_df(designs: Sequence[Design]) -> int:
     return sum(len(d.matrix) - d.drift.shape[1] - len(Decomposition.of(d).singular) for d in designs)
@@ -168,13 +189,16 @@ def contrast_weights(designs: Sequence[Design], terms: dict[str, float]) -> list
     Where no one run holds all terms, as when conditions differ between runs, each term is averaged over its own runs.
     """
     parts = [Decomposition.of(design) for design in designs]
+    hidden = [design.hides(design.matrix[list(design.task)]) for design in designs]
+    visible = [set(design.matrix) - set(own.index[own]) for design, own in zip(designs, hidden, strict=True)]
 
     def averaged(wanted: dict[str, float]) -> list[np.ndarray] | None:
         vectors = [np.array([wanted.get(name, 0.0) for name in design.matrix]) for design in designs]
-        able = [
-            wanted.keys() <= set(design.matrix) and part.can_estimate(vector)
-            for design, part, vector in zip(designs, parts, vectors, strict=True)
+        errors = [
+            part.standard_error(vector) if wanted.keys() <= names else math.inf
+            for names, part, vector in zip(visible, parts, vectors, strict=True)
         ]
+        able = [error < IMPRECISE * min(errors) for error in errors]
         return [vector * ok / sum(able) for vector, ok in zip(vectors, able, strict=True)] if any(able) else None
 
     if together := averaged(terms):

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 SPM_MASK_THRESHOLD = 0.8
 _LEAST_DF = 2
+"""In each run, since each has a noise model of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +60,12 @@ class Participant:
         """Any task columns, one table per used run, as designs with the run's confounds and filter."""
         pairs = zip(tasks, self.used, strict=True)
         designs = [run_design(task, run.confounds, run.timing, self.scans.high_pass) for task, run in pairs]
-        if designs and residual_df(designs) < _LEAST_DF:
-            raise InputError(f"{self.used[0].run.name}: the model has as many regressors as scans. Use fewer.")
+        for own, design in zip(self.used, designs, strict=True):
+            if residual_df([design]) < _LEAST_DF:
+                raise InputError(
+                    f"{own.run.name}: the model has as many regressors as scans. Use fewer, or name the run under "
+                    "imaging.exclude_runs."
+                )
         return designs
 
     def regressors(self, name: str) -> list[pd.DataFrame]:
@@ -74,7 +79,7 @@ class Participant:
             own.timing.scans - own.timing.drifts(self.scans.high_pass) - own.confound_count - 1 - count
             for own, count in zip(self.used, columns, strict=True)
         ]
-        return sum(free) >= _LEAST_DF
+        return all(count >= _LEAST_DF for count in free)
 
     def designs(self, name: str) -> list[Design]:
         return self.completed(self.regressors(name))

@@ -10,4 +10,4 @@ CLUSTER_COLUMNS = [
 ]
 MEAN_COLUMNS = ["subject", "mean", "covariate", "fitted"]
 REGION_COLUMNS = ["region", "voxels", "coverage", "n", "effect", "t", "df", "p", "circular"]
-COVERAGE_COLUMNS = ["subject", "voxels_lacking", "share_lacking"]
+COVERAGE_COLUMNS = ["subject", "voxels_lacking", "share_lacking", "scale"]

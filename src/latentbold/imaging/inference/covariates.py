@@ -88,4 +88,12 @@ def sample_of(name: str, test: GroupTest, subjects: Sequence[str], participants:
                 for level in levels.categories[1:] if len(levels.categories) > 1 else levels.categories:
                     values[f"{key}[{level}]"] = (levels == level).astype(float)
     tested = test.test or (values.columns[0] if test.between or test.covariates else MEAN)
-    return Sample(values, group_design(values, tested, where), left_out, None if test.test else compared)
+    design = group_design(values, tested, where)
+    sizes = design[tested].value_counts()
+    if len(sizes) == 2 and sizes.min() == 1:
+        (alone,) = design.index[design[tested] == sizes.idxmin()]
+        raise InputError(
+            f"{where}: '{tested}' sets only participant {alone} apart from the others. Each group needs at least two "
+            "members who have a map and every covariate."
+        )
+    return Sample(values, design, left_out, None if test.test else compared)

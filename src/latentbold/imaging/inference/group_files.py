@@ -49,16 +49,21 @@ def load_group(
     if participants is not None:
         seen = set(map(id_key, [*files.paths, *files.unpaired]))
         left_out |= {label: "has no map" for label in participants["subject"] if id_key(label) not in seen}
-    sample = sample_of(name, test, [label for label in files.paths if label not in left_out], participants)
     mask = oriented(mask, test.orientation) if mask else None
-    maps = read_maps([opened[label] for label in sample.design.index], min_coverage, mask, test.foreign)
-    maps = maps.testable(sample.design.to_numpy(), min_coverage)
-    if not maps.mask.any():
-        raise InputError(
-            f"imaging.groups.{name}: in no voxel can the participants who have it estimate "
-            f"'{sample.design.columns[-1]}'. Do some maps lie in another space?"
-        )
-    return replace(sample, left_out=left_out | sample.left_out), maps
+    while True:
+        sample = sample_of(name, test, [label for label in files.paths if label not in left_out], participants)
+        maps = read_maps([opened[label] for label in sample.design.index], min_coverage, mask, test.foreign)
+        maps = maps.testable(sample.design.to_numpy(), min_coverage)
+        if not maps.mask.any():
+            raise InputError(
+                f"imaging.groups.{name}: in no voxel can the participants who have it estimate "
+                f"'{sample.design.columns[-1]}'. Do some maps lie in another space?"
+            )
+        absent = sample.design.index[np.isnan(maps.data).all(axis=1)]
+        if absent.empty:
+            return replace(sample, left_out=left_out | sample.left_out), maps
+        # Without them the covariates have another centre, and more voxels may have enough participants.
+        left_out |= dict.fromkeys(absent, "has no data in any tested voxel")
 
 
 def nothing_to_test(files: MapFiles) -> bool:
@@ -113,7 +118,7 @@ def write_untested(folder: Path, files: MapFiles, simulated: bool) -> None:
 def _coverage(sample: Sample, maps: Maps) -> pd.DataFrame:
     """The participants, from the one who lacks most of the brain down."""
     assert maps.coverage
-    columns = (sample.design.index, maps.coverage.lacking, maps.coverage.lacking / maps.coverage.common)
+    columns = (sample.design.index, maps.coverage.lacking, maps.coverage.lacking / maps.coverage.common, maps.scales)
     table = pd.DataFrame(dict(zip(COVERAGE_COLUMNS, columns, strict=True)))
     return table.sort_values("voxels_lacking", ascending=False, kind="stable", ignore_index=True)
 
@@ -159,7 +164,10 @@ def _cluster_means(result: GroupResult, sample: Sample, maps: Maps) -> pd.DataFr
 def region_tables(
     sample: Sample, maps: Maps, regions: Mapping[str, Region], circular: Mapping[str, bool]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each participant's mean in each region, and the group's test of it: two-sided, uncorrected, blank if circular."""
+    """Each participant's mean in each region, and the group's test of it: two-sided, uncorrected.
+
+    The test is blank if it is circular, or if those who have the region cannot estimate the effect.
+    """
     means, rows = {}, []
     for name, region in regions.items():
         inside = region.on(maps.grid)[maps.mask]
@@ -167,7 +175,7 @@ def region_tables(
         if inside.any():
             means[name], fit = _means(sample, maps, inside)
             row |= {"n": len(means[name]), "effect": fit.effect[0]}
-            if not circular[name]:
+            if not circular[name] and fit.gaps.testable.all():
                 t, df = fit.t[0], fit.own_df[0]
                 row |= {"t": t, "df": df, "p": 2 * special.stdtr(df, -abs(t))}
         rows.append(row | {"circular": circular[name]})

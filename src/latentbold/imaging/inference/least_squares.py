@@ -36,6 +36,15 @@ def _gram_schmidt(gram: np.ndarray) -> np.ndarray:
     return rows
 
 
+def _rests_on_one(basis: np.ndarray, to_own: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Per voxel, whether the tested effect fits someone exactly, as it does the only member of a group."""
+    alone = np.zeros(len(to_own), bool)
+    for person, has in zip(basis, present, strict=True):
+        shares = np.einsum("vij,j->vi", to_own, person) ** 2
+        alone |= has & (shares.sum(axis=1) > 1 - _NEGLIGIBLE) & (shares[:, -1] > _NEGLIGIBLE)
+    return alone
+
+
 @dataclass(frozen=True, eq=False)
 class Gaps:
     """The `voxels` that some participants lack. `present` is participants by those voxels.
@@ -60,6 +69,8 @@ class Gaps:
             # present, by taking the constant first, tests the mean of the sites that are there.
             lost = to_own[:, -1, -1] == 0
             to_own[lost] = _gram_schmidt(gram[lost, ::-1, ::-1])[:, ::-1, ::-1]
+        else:
+            to_own[_rests_on_one(basis, to_own, present)] = 0
         df = present.sum(axis=0) - to_own.any(axis=2).sum(axis=1)
         to_own[df < MIN_DF] = 0
         return cls(voxels, present, to_own, df.clip(MIN_DF))

@@ -1,5 +1,6 @@
 """Participants' maps from any tool, brought onto one grid and one mask."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,8 @@ from latentbold.imaging.space.in_memory import Source
 
 MAX_VALUES = 5 * 10**9
 """In all maps of a test. About a quarter lie in the brain, and the test takes 32 bytes for each of those: 40 GB."""
+_MASK_VALUES = (1, 255)
+_TOO_MANY_TO_COINCIDE = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,12 @@ class Maps:
         values = self.data[:, voxels]
         counts = np.isfinite(values).sum(axis=1)
         return np.nansum(values, axis=1) / np.where(counts, counts, np.nan)
+
+    @property
+    def scales(self) -> np.ndarray:
+        """Each participant's root mean square, as a multiple of the median participant's."""
+        sizes = np.sqrt([np.nanmean(row**2) for row in self.data])
+        return sizes / np.median(sizes[sizes > 0])
 
     def only(self, kept: np.ndarray) -> "Maps":
         mask = self.mask.copy()
@@ -93,18 +102,57 @@ def _with_missing(volume: np.ndarray) -> np.ndarray:
     return volume
 
 
-def read_map(path: Source, target: Grid) -> np.ndarray:
-    """A map on the target grid, with NaN where it has no data."""
+def _nonzero(volume: np.ndarray) -> np.ndarray:
+    values = volume.ravel(order="F")
+    return values[np.isfinite(values) & (values != 0)]
+
+
+def _refuse_mask(path: Source, volume: np.ndarray) -> None:
+    values = _nonzero(volume)
+    if len(values) < _TOO_MANY_TO_COINCIDE or np.ptp(values):
+        return
+    if np.isclose(values[0], _MASK_VALUES, rtol=1e-3).any():
+        raise InputError(
+            f"{path} is {values[0]:.3g} wherever it has data, so it is a mask and not a map of effects. "
+            "Give that participant's contrast estimate, or exclude them."
+        )
+
+
+def _refuse_copy(path: Source, volume: np.ndarray, seen: dict[bytes, Source]) -> None:
+    values = _nonzero(volume)
+    # A constant, such as the chance level, may be subtracted from everyone's map.
+    if len(values) < _TOO_MANY_TO_COINCIDE or not np.ptp(values):
+        return
+    digest = hashlib.sha256(values.tobytes()).digest()
+    if digest in seen:
+        raise InputError(
+            f"{seen[digest]} and {path} hold the same values, so they are copies of one map. "
+            "Replace the wrong file, or exclude its participant."
+        )
+    seen[digest] = path
+
+
+def read_map(path: Source, target: Grid, seen: dict[bytes, Source] | None = None) -> np.ndarray:
+    """A map on the target grid, with NaN where it has no data.
+
+    With `seen`, which collects a test's maps from other tools, a mask or a copy of an earlier map is refused.
+    """
     volume, grid = read_volume(path)
+    if seen is not None:
+        _refuse_mask(path, volume)
     volume = resample(_with_missing(volume), grid, target, nearest=False, outside=np.nan)
     if not np.isfinite(volume).any():
         raise InputError(f"{path} has no data where the other maps lie. Remove it or exclude the participant.")
+    if seen is not None:
+        _refuse_copy(path, volume, seen)
     return volume
 
 
-def _read_participant(paths: Sequence[Source], grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+def _read_participant(
+    paths: Sequence[Source], grid: Grid, seen: dict[bytes, Source] | None
+) -> tuple[np.ndarray, np.ndarray]:
     """Which voxels have data, in NIfTI's order, and their values."""
-    first, *minus = (read_map(path, grid).ravel(order="F") for path in paths)
+    first, *minus = (read_map(path, grid, seen).ravel(order="F") for path in paths)
     has = np.logical_and.reduce([np.isfinite(volume) for volume in (first, *minus)])
     return has, first[has].astype(float) - minus[0][has] if minus else first[has]
 
@@ -131,8 +179,9 @@ def read_maps(
     """
     grid, example = common_grid(paths), paths[0][0]
     tally, stored = np.zeros(math.prod(grid.shape), np.int32), []
+    seen: dict[bytes, Source] | None = {} if foreign else None
     for own in paths:
-        has, values = _read_participant(own, grid)
+        has, values = _read_participant(own, grid, seen)
         tally += has
         stored.append((np.packbits(has), values))
     counts = tally.reshape(grid.shape, order="F")

@@ -71,6 +71,7 @@ def trial_betas(
         else:
             rows = _separate_estimators(design, whitening[run], single, own["event"])
         rows[~timing.shows(own["onset"].to_numpy(float), own["duration"].to_numpy(float))] = np.nan
+        rows[design.hides(single).to_numpy()] = np.nan
         estimators.append(rows)
     betas = np.empty((len(trials), series.runs[0].shape[1]), np.float32)
     for voxels, runs in voxel_blocks(series):

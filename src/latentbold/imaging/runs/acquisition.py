@@ -11,6 +11,7 @@ import pandas as pd
 from latentbold.core.errors import InputError
 from latentbold.core.tables.ids import id_key
 from latentbold.core.tables.reader import read_table
+from latentbold.imaging.glm.design import residual_df, run_design
 from latentbold.imaging.runs.bids import Run, entity_columns, require_content
 from latentbold.imaging.runs.confounds import UNSTEADY, motion_summary, over_limit, read_confounds, select_confounds
 from latentbold.imaging.runs.settings import Scans
@@ -24,6 +25,8 @@ MAX_VALUES = 4 * 10**10
 _LEAVE_OUT = "name the run under imaging.exclude_runs"
 _ABORTED = 0.25
 """Of the participant's longest run. Runs weigh alike in a contrast, so one that is shorter would mostly add noise."""
+_LEAST_FREE = 10
+"""Degrees of freedom that a run's confounds and filter must leave, for the task and for estimating the noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,6 +158,16 @@ def _unless_aborted(own: Acquisition, longest: float) -> Acquisition:
     return replace(own, left_out="its scan ends before most of its events") if late.mean() > 0.5 else own
 
 
+def _unless_used_up(own: Acquisition, high_pass: float | None) -> Acquisition:
+    scans = own.timing.scans
+    if own.left_out or scans - own.timing.drifts(high_pass) - own.confound_count - 1 >= _LEAST_FREE:
+        return own
+    # Confounds may repeat each other, as `scrub` and fMRIPrep's outliers do, so it is their rank that counts.
+    free = residual_df([run_design(pd.DataFrame(index=range(scans)), own.confounds, own.timing, high_pass)])
+    reason = f"its confounds and filter leave under {_LEAST_FREE} degrees of freedom ({free} of {scans})"
+    return replace(own, left_out=reason) if free < _LEAST_FREE else own
+
+
 def acquisitions_of(runs: Sequence[Run], scans: Scans) -> list[Acquisition]:
     """Read and check what describes one participant's runs."""
     acquisitions = [acquisition_of(run, scans) for run in runs]
@@ -164,4 +177,4 @@ def acquisitions_of(runs: Sequence[Run], scans: Scans) -> list[Acquisition]:
             "Take fewer runs, or larger voxels, with imaging.select."
         )
     longest = max((own.timing.seconds for own in acquisitions), default=0)
-    return [_unless_aborted(own, longest) for own in acquisitions]
+    return [_unless_used_up(_unless_aborted(own, longest), scans.high_pass) for own in acquisitions]

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from latentbold.core.errors import InputError, unknown
-from latentbold.core.tables.columns import bad_cell, column, numbers
+from latentbold.core.tables.columns import bad_cell, column, lookup, numbers
 from latentbold.imaging.runs.bids import confounds_sidecar, read_json, require_content
 from latentbold.imaging.runs.settings import MotionLimit, Scans
 from latentbold.imaging.space.in_memory import InMemory, Source
 
 MOTION = [f"{kind}_{axis}" for kind in ("trans", "rot") for axis in "xyz"]
+DISPLACEMENT = "framewise_displacement"
 STRATEGIES = {
     **dict.fromkeys(["motion", "motion24", "scrub"], MOTION),
     "compcor": ["a_comp_cor_*", "[cw]_comp_cor_00", "cosine*"],
@@ -30,7 +31,7 @@ _FMRIPREP_HIGH_PASS = 128
 
 def _needed(names: Sequence[str], wanted: Sequence[str], file: Source) -> list[str]:
     """The columns that the wanted confounds, and the summary of motion, may take."""
-    patterns = [*MOTION, UNSTEADY]
+    patterns = [*MOTION, DISPLACEMENT, UNSTEADY]
     for item in wanted:
         # A still run has no outlier columns.
         if item not in STRATEGIES and not fnmatch.filter([*names, *_OUTLIERS], item):
@@ -91,13 +92,18 @@ def _motion(table: pd.DataFrame) -> np.ndarray:
     return motion
 
 
-def _displacement(motion: np.ndarray) -> np.ndarray:
-    return np.abs(np.diff(motion, axis=0, prepend=np.nan)) @ np.repeat([1, _HEAD_RADIUS_MM], 3)
+def _states_displacement(table: pd.DataFrame) -> bool:
+    return bool(lookup(DISPLACEMENT, table)) and bool(column(table, DISPLACEMENT).notna().any())
 
 
 def framewise_displacement(table: pd.DataFrame) -> np.ndarray:
-    """Framewise displacement in mm (Power et al. 2012), as fMRIPrep defines it; NaN for the first volume."""
-    return _displacement(_motion(table))
+    """Framewise displacement in mm (Power et al. 2012): the table's own, or else as fMRIPrep computes it.
+
+    It is NaN for the first volume.
+    """
+    if _states_displacement(table):
+        return np.append(np.nan, _values(table, DISPLACEMENT)[1:])
+    return np.abs(np.diff(_motion(table), axis=0, prepend=np.nan)) @ np.repeat([1, _HEAD_RADIUS_MM], 3)
 
 
 def _combined_components(table: pd.DataFrame) -> list[str]:
@@ -150,17 +156,17 @@ def select_confounds(table: pd.DataFrame, wanted: list[str], scans: Scans, skip:
 
 
 def motion_summary(table: pd.DataFrame, skip: int) -> dict[str, float]:
-    """Empty where the table has no motion parameters."""
-    if not set(MOTION) <= set(table):
-        return {}
-    motion = _motion(table.iloc[skip:] if skip else table)
-    displacement, excursion = _displacement(motion)[1:], np.abs(motion - motion[0])
-    return {
-        "mean_fd": displacement.mean(),
-        "max_fd": displacement.max(),
-        "max_translation": excursion[:, :3].max(),
-        "max_rotation": np.degrees(excursion[:, 3:].max()),
-    }
+    """As much as the table's columns tell."""
+    kept, has_parameters = table.iloc[skip:] if skip else table, set(MOTION) <= set(table)
+    summary: dict[str, float] = {}
+    if has_parameters or _states_displacement(kept):
+        displacement = framewise_displacement(kept)[1:]
+        summary |= {"mean_fd": displacement.mean(), "max_fd": displacement.max()}
+    if has_parameters:
+        motion = _motion(kept)
+        excursion = np.abs(motion - motion[0])
+        summary |= {"max_translation": excursion[:, :3].max(), "max_rotation": np.degrees(excursion[:, 3:].max())}
+    return summary
 
 
 def over_limit(summary: dict[str, float], limit: MotionLimit, run: str) -> str | None:

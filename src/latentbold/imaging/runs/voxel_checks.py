@@ -64,10 +64,10 @@ def require_whole(image: Source) -> None:
 
 
 def check_images(participants: Sequence[Sequence[Run]]) -> None:
-    """Everyone's images must be whole and in one unit, and nobody may have the same scan twice."""
+    """Everyone's images must be whole and in one unit, and no scan may appear twice."""
     by_unit: dict[str, Run] = {}
+    seen: dict[str, Run] = {}
     for runs in participants:
-        seen: dict[str, Run] = {}
         for run in runs:
             require_whole(run.bold)
             if run.mask:

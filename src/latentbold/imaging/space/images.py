@@ -145,13 +145,20 @@ def read_volume(path: Source) -> tuple[np.ndarray, Grid]:
     return volume, grid
 
 
+def _with_exact_zeros(volume: np.ndarray, stored: Any) -> np.ndarray:
+    """Integers with an intercept have no code for zero, which marks missing data. The nearest one stands for it."""
+    if getattr(stored, "inter", 0) and stored.dtype.kind in "iu":
+        volume[np.abs(volume) < 0.51 * abs(stored.slope)] = 0
+    return volume
+
+
 def stream_volumes(path: Source) -> Iterator[np.ndarray]:
     """Each volume in turn, as a new float32 array, so that a whole run is never in memory."""
     stored = open_image(path).dataobj
     shape, count = (*stored.shape, 1)[:3], math.prod(stored.shape[3:])
     if not isinstance(getattr(stored, "file_like", None), str):
         run = np.reshape(stored, (*shape, count))
-        yield from (np.array(run[..., scan], np.float32, order="F") for scan in range(count))
+        yield from (_with_exact_zeros(np.array(run[..., scan], np.float32, order="F"), stored) for scan in range(count))
         return
     # ISA-L inflates several times as fast as the zlib that nibabel uses.
     opener: Any = igzip.open if stored.file_like.endswith(".gz") else nib.openers.ImageOpener
@@ -167,7 +174,7 @@ def stream_volumes(path: Source) -> Iterator[np.ndarray]:
             if (stored.slope, stored.inter) != (1, 0):
                 volume *= np.float32(stored.slope)
                 volume += np.float32(stored.inter)
-            yield volume.reshape(shape, order="F")
+            yield _with_exact_zeros(volume, stored).reshape(shape, order="F")
 
 
 def as_image(

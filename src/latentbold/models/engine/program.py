@@ -13,12 +13,20 @@ from pathlib import Path
 from latentbold.core.errors import InputError
 from latentbold.core.toolchain import activate_compiler, cached, cmdstan
 from latentbold.models.engine.failures import stan_failure
-from latentbold.models.spec.card import BUILT_IN, Card, built_in, read_card
+from latentbold.models.spec.card import BUILT_IN, CALL, Card, built_in, read_card
 from latentbold.paths import WORKFLOW
 
 ENGINE = WORKFLOW / "stan/engine"
 # Our indices are right by construction. CmdStan's own switch for this would rebuild a file inside its installation.
 MAKE_OPTIONS = {"CXXFLAGS_PROGRAM": "-DSTAN_NO_RANGE_CHECKS"}
+MIXING = re.compile(
+    r"mean|sum|prod|sd|variance|quantile|cumulative_sum|(log_)?softmax|(columns_)?dot_(product|self)|norm[12]"
+    r"|(squared_)?distance|sort_\w+|rank|reverse|head|tail|segment|append_row|\w+_(lu?p[dm]f|lc?cdf|cdf)"
+)
+"""Stan's functions in which one entry of a vector affects the result for another."""
+MIXING_ALONE = ("max", "min", "log_sum_exp")
+"""These do so when they have one argument."""
+SIZE = r"\b(?:rows|size|num_elements)\s*\((?:[^()]|\([^()]*\))*\)"
 
 
 class Computation(IntEnum):
@@ -83,6 +91,57 @@ def check_syntax(card: Card) -> None:
             if done.returncode:
                 hint = "" if shown == card.files[0] else "\nThe functions that we call must take and return vectors."
                 raise InputError(f"{card.files[0]} does not compile.\n{done.stderr.strip()}{hint}")
+    require_entrywise(card)
+
+
+def require_entrywise(card: Card) -> None:
+    """Refuse a function that mixes entries. They belong to any trials, options and people, in no fixed order."""
+    called = [name for name in (*card.fitted_functions, *card.latents) if name in card.functions]
+    waiting = [(name, frozenset(card.arguments[name])) for name in called]
+    seen = set(waiting)
+    while waiting:
+        name, given = waiting.pop()
+        body = card.functions[name].partition("{")[2]
+        sizes = [SIZE, *(rf"\b{size}\b" for size in re.findall(rf"\bint\s+(\w+)\s*=\s*{SIZE}", body))]
+        body = re.sub("|".join(sizes), "#", body)
+        # A helper may also get a short vector made of one trial's numbers, with which it can do anything.
+        vectors = {*given, *re.findall(r"\b(?:vector|array)\s*\[\s*#\s*\]\s*(?:real\s+|int\s+)?(\w+)", body)}
+        vector = rf"\b(?:{'|'.join(sorted(vectors))})\b"
+        body = re.sub(r"\[\s*1?\s*:\s*#?\s*\]", "", body)
+        if found := re.search(rf"{vector}\s*(\[(?!\s*[A-Za-z]\w*\s*\])[^\]]*\]|'\s*\*)", body):
+            raise _mixes(card, name, found[0].replace("#", "rows(...)"))
+        for call in CALL.finditer(body):
+            function, arguments = call[1], _arguments(body[call.end() :])
+            whole = [bool(re.search(rf"{vector}(?!\s*[\[(])", argument)) for argument in arguments]
+            if any(whole) and function in card.functions:
+                passed = frozenset(x for x, is_whole in zip(card.arguments[function], whole, strict=False) if is_whole)
+                if passed and (function, passed) not in seen:
+                    seen.add((function, passed))
+                    waiting.append((function, passed))
+            elif any(whole) and (MIXING.fullmatch(function) or (function in MIXING_ALONE and len(whole) == 1)):
+                raise _mixes(card, name, f"{function}(...)")
+
+
+def _arguments(code: str) -> list[str]:
+    """The arguments of a call, from the code after its opening bracket."""
+    arguments, depth = [""], 0
+    for sign in code:
+        depth += (sign in "([{") - (sign in ")]}")
+        if depth < 0:
+            break
+        if sign == "," and not depth:
+            arguments.append("")
+        else:
+            arguments[-1] += sign
+    return arguments
+
+
+def _mixes(card: Card, function: str, code: str) -> InputError:
+    return InputError(
+        f"{card.files[0]}: in `{function}`, `{code}` mixes the entries of a vector. They belong to different trials, "
+        "options and participants, in no fixed order, so each must be treated alone. Give a mean or a total as a "
+        "column or under `task.constants`, and keep history in a state. The softmax over options is applied for you."
+    )
 
 
 def compiled(source: str, say: Callable[[str], None] = print) -> Path:

@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from latentbold.paths import WORKFLOW
 
 BUILT_IN = WORKFLOW / "stan/models"
 COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+CALL = re.compile(r"\b(\w+)\s*\(")
 SIGNATURE = re.compile(r"(\w+)\s*\(([^()]*)\)\s*$")
 
 
@@ -70,10 +72,24 @@ class Card:
     def update_functions(self) -> list[str]:
         return [f"next_{state}" for state in self.states]
 
+    @property
+    def fitted_functions(self) -> list[str]:
+        """Those that a fit calls, if the model has them."""
+        return ["utility", "response_mean", *self.initial_functions, *self.update_functions]
+
+    def reached(self, *names: str) -> set[str]:
+        """These functions, and all that they call."""
+        found: set[str] = set()
+        waiting = set(names)
+        while waiting := (waiting & self.functions.keys()) - found:
+            found |= waiting
+            waiting = {called for name in waiting for called in CALL.findall(self.functions[name])}
+        return found
+
     @cached_property
     def columns(self) -> list[str]:
         """The arguments that come from the trial table or the task."""
-        called = ["utility", "response_mean", *self.initial_functions, *self.update_functions, *self.latents]
+        called = [*self.fitted_functions, *self.latents]
         return [x for x in self.needs(*called) if x not in (*self.parameters, *self.states, "option")]
 
     def needs(self, *names: str) -> list[str]:
@@ -108,7 +124,8 @@ def read_card(model: str) -> Card:
         text = path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"Cannot read the model file {path}: {error}") from None
-    header, functions = _header(text, path), _functions(text, path)
+    header, own = _header(text, path), _functions(text, path)
+    base, functions = None, own
     fields = header.model_dump(exclude={"extends"})
     files: tuple[Path, ...] = (path,)
     if header.extends:
@@ -120,15 +137,51 @@ def read_card(model: str) -> Card:
         fields["parameters"] = header.parameters | {
             k: v for k, v in base.parameters.items() if k not in header.parameters
         }
-        files, functions = files + base.files, base.functions | functions
+        files, functions = files + base.files, base.functions | own
     arguments = {name: _signature(source, path)[1] for name, source in functions.items()}
     card = Card(files=files, functions=functions, arguments=arguments, **fields)
+    if base:
+        card = _without_outdated(card, base, header, set(own))
     _check(card, header)
+    _require_called(card, header, list(own), base)
     return card
 
 
+def _without_outdated(card: Card, base: Card, header: Header, own: set[str]) -> Card:
+    """Drop what the parent says about the functions that this file replaces."""
+    replaced = own & base.reached(*base.fitted_functions)
+    if replaced:
+        card = replace(card, summary=header.summary)
+    if "latents" in header.model_fields_set:
+        return card
+    # A latent such as `rate` restates how a replaced function used its parameters.
+    repurposed = set(base.needs(*replaced)) & set(base.parameters)
+    current = own | card.reached(*card.fitted_functions)
+    outdated = [name for name in base.functions if name not in current and repurposed & set(base.needs(name))]
+    return replace(card, latents=[name for name in card.latents if name not in outdated])
+
+
+def _require_called(card: Card, header: Header, own: list[str], base: Card | None) -> None:
+    """Refuse a function that changes nothing, such as a misspelt replacement."""
+    path, fitted = card.files[0], card.reached(*card.fitted_functions)
+    called = card.reached(*card.fitted_functions, *card.latents)
+    for name in own:
+        if name not in called:
+            nearest = get_close_matches(name, sorted({*called, "utility", "response_mean"} - set(own)), n=1)
+            hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
+            raise InputError(
+                f"{path}: nothing calls the function `{name}`.{hint} Rename it, call it, list it under `latents`, "
+                "or delete it."
+            )
+        if base and name in base.latents and name not in header.latents and not fitted & set(own):
+            raise InputError(
+                f"{path}: `{name}` is only reported, so the fit would still be that of {header.extends}. Also write "
+                f"a `{(card.update_functions or ['utility'])[0]}` that calls it, or list it under `latents`."
+            )
+
+
 def _header(text: str, path: Path) -> Header:
-    found = re.match(r"\s*/\*(.*?)\*/", text, re.DOTALL)
+    found = re.match(r"(?:\s*//[^\n]*\n)*\s*/\*(.*?)\*/", text, re.DOTALL)
     if not found:
         raise InputError(f"{path} must start with a /* comment */ that lists its `parameters`.")
     try:

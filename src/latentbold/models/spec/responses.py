@@ -8,7 +8,7 @@ import pandas as pd
 from latentbold.core.errors import InputError, listing
 from latentbold.core.tables.columns import bad_cell, column, factor, fold, label_of, lookup, numbers, tally
 from latentbold.core.tables.options import not_options, options_line
-from latentbold.core.tables.predictors import conditions
+from latentbold.core.tables.predictors import conditions, lies_far
 from latentbold.models.spec.settings import Task
 
 MAX_OPTIONS = 50
@@ -127,7 +127,7 @@ def outcome_range(table: pd.DataFrame, task: Task, counted: np.ndarray) -> tuple
     if len(values) < 2:
         raise InputError("The outcomes never vary, so their range is unknown. Give it as `task.outcomes`.")
     for extreme, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
-        if len(rest) > 1 and np.ptp(values) > 5 * np.ptp(rest):
+        if lies_far(extreme, rest):
             problem = "lies far from all other outcomes. Declare it under `data.missing`, or give `task.outcomes`."
             raise bad_cell(table, "outcome", outcomes == extreme, problem)
     return float(values[0]), float(values[-1])

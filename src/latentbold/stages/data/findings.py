@@ -36,10 +36,10 @@ def sections(study: Config) -> list[Section]:
     if study.data.exclude:
         section.cautions.append(f"Excluded by the config: {joined(study.data.exclude, 50)}.")
     for (only_in, missing_from), rows in unmatched_of(study).groupby(["only_in", "missing_from"], sort=False):
-        section.cautions.append(
-            f"In the {only_in} table but not in the {missing_from} table, so left out wherever both are needed: "
-            f"{joined(rows['subject'], 50)}."
-        )
+        reason = f"In the {only_in} table but not in the {missing_from} table, so left out wherever both are needed"
+        if str(missing_from).endswith(".rows"):
+            reason = f"Left out of the {only_in} table, because none of their rows meets {missing_from}"
+        section.cautions.append(f"{reason}: {joined(rows['subject'], 50)}.")
     if (trials := trials_of(study)) is not None:
         people, counts = counted(trials["subject"].nunique(), "participant"), answers_of(study, trials)
         if counts is None:

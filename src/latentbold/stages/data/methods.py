@@ -27,13 +27,17 @@ def _data(study: Config) -> Iterator[str]:
     trials = trials_of(study)
     counts = None if trials is None else answers_of(study, trials)
     excluded = study.data.exclude
-    unmatched = [
-        f"{len(rows)} of the {only_in} table had no match in the {missing_from} table"
-        for (only_in, missing_from), rows in unmatched_of(study).groupby(["only_in", "missing_from"], sort=False)
-    ]
+    unmatched, emptied = [], []
+    for (only_in, missing_from), rows in unmatched_of(study).groupby(["only_in", "missing_from"], sort=False):
+        if str(missing_from).endswith(".rows"):
+            people = f"{counted(len(rows), 'participant')} ({joined(rows['subject'], 50)})"
+            emptied.append(f"The selection of rows removed {people} from the {only_in} table.")
+        else:
+            unmatched.append(f"{len(rows)} of the {only_in} table had no match in the {missing_from} table")
     yield sentences(
         excluded and f"We excluded {counted(len(excluded), 'participant')} from all analyses ({joined(excluded, 50)}).",
         study.data.rows and f"We kept the trials for which {study.data.rows}.",
+        *emptied,
         trials is not None
         and f"The data comprise {len(trials)} trials of {counted(trials['subject'].nunique(), 'participant')}"
         + (

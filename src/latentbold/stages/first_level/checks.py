@@ -23,6 +23,9 @@ from latentbold.simulate.bold_events import timed_events
 from latentbold.simulate.bold_settings import Bold
 from latentbold.stages.first_level.config import Imaging
 
+_OTHER_UNIT = 100
+"""Durations of one regressor that differ between runs by this factor are not in one unit."""
+
 
 class FurtherChecks:
     """What an analysis that builds on the models adds to their checks, which read the runs once for all."""
@@ -97,6 +100,24 @@ def _require_one_scale(name: str, participants: Sequence[Participant]) -> None:
         )
 
 
+def _require_one_unit(name: str, participants: Sequence[Participant]) -> None:
+    """An event weighs as much as its seconds, so a run with durations in another unit has effects in another."""
+    typical: dict[str, list[tuple[float, str]]] = {}
+    for participant in participants:
+        for run, conditions in zip(participant.used, participant.conditions[name], strict=True):
+            for own in conditions:
+                if len(own.durations) > 1 and not own.impulses and not own.name.endswith(MISSED):
+                    typical.setdefault(own.name, []).append((float(np.median(own.durations)), str(run.run.events)))
+    for regressor, runs in typical.items():
+        (short, one), (long, other) = min(runs), max(runs)
+        if long >= _OTHER_UNIT * short > 0:
+            raise InputError(
+                f"imaging.glms.{name}: '{regressor}' typically lasts {short:g} s in {one}, but {long:g} s in {other}, "
+                "so these runs' effects would be on different scales. Give all durations in seconds, or give the "
+                "event one duration, as in `duration: 0`."
+            )
+
+
 def _counts(name: str, participants: Sequence[Participant]) -> list[Count]:
     """The missed ones come first, since they are the likelier cause of a regressor's absence."""
     counts = (count for participant in participants for run in participant.counts[name] for count in run)
@@ -168,6 +189,7 @@ def check_participants(
         terms += glm.events.keys() - _events_of(regressors[name])
         _require_modelled(f"imaging.glms.{name}", terms, regressors[name], _counts(name, participants))
         _require_one_scale(name, participants)
+        _require_one_unit(name, participants)
         kinds = (str(kind) for own in acquisitions for kind in own.events.get("trial_type", ()))
         check_terms(name, glm, regressors[name], kinds)
     for checks in further:
@@ -176,7 +198,8 @@ def check_participants(
     for name, key in ((name, key) for name, keys in unproven.items() for key in keys):
         raise InputError(
             f"imaging.glms.{name}.contrasts.{key} cannot be estimated for anyone: its regressors are collinear with "
-            "others. Do two events select the same rows, or does one modulator follow from another?"
+            "others. Do two events select the same rows, does one modulator follow from another, or are the events' "
+            "volumes scrubbed?"
         )
 
 

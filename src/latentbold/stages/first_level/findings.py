@@ -75,7 +75,11 @@ def sections(study: Config) -> list[Section]:
         for why, who in grouped(own, "left_out", "subject"):
             section.cautions.append(f"{glm}/{name} has no map for {who}: {why}.")
         if len(fewer := own[own["runs"].between(0, own["used"], inclusive="neither")]):
-            section.notes.append(f"{glm}/{name} rests on only some of the runs of {listing(fewer['subject'])}.")
+            who = listing(f"{row.subject} ({row.runs:g} of {row.used:g})" for row in fewer.itertuples())
+            section.notes.append(
+                f"{glm}/{name} rests on only some of the runs of {who}. It is not estimable in the others, where a "
+                "term is absent, hardly varies or is hidden by the confounds."
+            )
     for (glm, name), own in regressors[regressors["vif"] > HIGH_VIF].groupby(["glm", "regressor"], sort=False):
         section.cautions.append(
             f"In {glm}, {name} is collinear with other regressors for {listing(own['subject'].unique())} "

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from latentbold.imaging.glm.design import IMPRECISE
 from latentbold.imaging.glm.participant import SPM_MASK_THRESHOLD
 from latentbold.imaging.glm.settings import Event, Glm
 from latentbold.imaging.runs.bids import read_json
@@ -60,11 +61,12 @@ def _mask(imaging: Imaging, used: pd.DataFrame) -> str:
     masked = used.groupby("subject")["brain_mask"].any()
     needs = ["have signal in each of a participant's runs"]
     if masked.any():
-        needs.append("lie in the runs' brain masks" if used["brain_mask"].all() else "lie in any brain masks of them")
+        needs.append(f"lie in the brain mask of every run{'' if used['brain_mask'].all() else ' that had one'}")
     if imaging.mask_threshold:
         needs.append(f"exceed {imaging.mask_threshold:g} of the global signal")
     elif imaging.mask_threshold is None and not masked.all() and (used["unit"] != AS_STORED).all():
-        needs.append(f"exceed {SPM_MASK_THRESHOLD:g} of the global signal{' where there was no mask' * masked.any()}")
+        whose = " in participants without any mask" if masked.any() else ""
+        needs.append(f"exceed {SPM_MASK_THRESHOLD:g} of the global signal{whose}")
     return f"A voxel had to {joined(needs)}."
 
 
@@ -165,7 +167,9 @@ def first_level(study: Config) -> Iterator[str]:
         "al., 2002)."
         if imaging.noise == "ar1"
         else "Errors were treated as serially independent.",
-        "Contrasts were averaged over the runs that could estimate them.",
+        "Contrasts were averaged over the runs that could estimate them. A run did not count if its design gave the "
+        f"contrast over {IMPRECISE} times the standard error of the participant's best run, or if the nuisance "
+        f"regressors took over {1 - IMPRECISE**-2:.0%} of the variance of one of its terms.",
     )
     yield from (_glm(name, glm, events[events["glm"] == name]) for name, glm in imaging.glms.items())
 

@@ -101,12 +101,13 @@ def check_sign(name: str, test: GroupTest, design: pd.DataFrame, files: MapFiles
 
 
 def _check_voxels(imaging: Imaging, name: str, maps: list[list[InMemory]]) -> None:
-    """Read every map once, one at a time, to find a damaged file or a mask that does not fit."""
+    """Read every map once, one at a time, to find a damaged file, a copy, or a mask that does not fit."""
     test, mask = imaging.groups[name], imaging.inference_of(name).mask
     grid = common_grid(maps)
     counts = np.zeros(grid.shape, np.int32)
+    seen: dict[bytes, Source] = {}
     for own in maps:
-        counts += np.logical_and.reduce([np.isfinite(read_map(path, grid)) for path in own])
+        counts += np.logical_and.reduce([np.isfinite(read_map(path, grid, seen)) for path in own])
     given = oriented(mask, test.orientation) if mask else None
     search_mask(2 * counts >= counts.max(), grid, given, maps[0][0] if test.foreign else None)
     for region in imaging.regions.values():

@@ -63,7 +63,7 @@ def _draw_means(ax: Panel, style: Style, means: pd.DataFrame, about: pd.Series) 
     colors = style.colors(strips)
     for place, (group, own) in enumerate(strips.items()):
         dots(ax, place + 0.17 * jitter(own["subject"]), own["mean"], colors[group])
-        ax.hlines(own["fitted"].iloc[0], place - 0.27, place + 0.27, color="black", zorder=3)
+        ax.hlines(own["fitted"].dropna().head(1), place - 0.27, place + 0.27, color="black", zorder=3)
     ax.name_columns(style.label(group) if group else f"n = {len(means)}" for group in strips)
 
 
@@ -125,7 +125,9 @@ def regions(
     found = tests[tests["voxels"] > 0]
     for ax, row in zip(sheet.grid(len(found), 17) if len(found) else (), found.itertuples(), strict=True):
         _draw_means(ax, style, means[means["region"] == row.region], about)
-        verdict = "circular: not tested" if row.circular else f"t({row.df:g}) = {number(row.t)}, {p_value(row.p)}"
+        untested = "circular: not tested" if row.circular else "too few participants: not tested"
+        tested = not row.circular and pd.notna(row.t)
+        verdict = f"t({row.df:g}) = {number(row.t)}, {p_value(row.p)}" if tested else untested
         ax.set(title=f"{style.label(row.region)}\n{verdict}", ylabel=style.label(f"effect_{name}", unit))
         ax.record("test", found.loc[[row.Index]], "region t df p")
     if len(found):

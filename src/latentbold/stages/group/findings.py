@@ -2,17 +2,21 @@
 
 import pandas as pd
 
+from latentbold.core.results import read_data
+from latentbold.core.tables.ids import id_key
 from latentbold.render.section import Section, grouped
 from latentbold.render.table import Table, numbers, p_values, proportions, yes_no
 from latentbold.render.wording import counted, decimals_for, fixed, joined, p_value, point, rounded
+from latentbold.stages.data.results import PARTICIPANTS
 from latentbold.stages.group import journal
 from latentbold.stages.group.config import Config
-from latentbold.stages.group.results import CLUSTERS, COVERAGE, LEFT_OUT, REGIONS, SUMMARY, surviving_once
+from latentbold.stages.group.results import CLUSTERS, COVERAGE, DESIGN, LEFT_OUT, REGIONS, SUMMARY, surviving_once
 from latentbold.stages.group.viewer import brain_map
 
 LOW_COVERAGE = 0.8
 MUCH_LACKING = 0.1
 NAMED_LACKING = 3
+OTHER_SCALE = 10
 SMALLEST_BRAIN_ML = 900
 STATED_CLUSTERS, OTHER_CLUSTERS = 5, 15
 
@@ -82,9 +86,12 @@ def _group(study: Config, name: str) -> Section:
             f"In {name}, one participant has a leverage of {summary['max_leverage']:.2f}. Random-field p values are "
             "far too small if that participant is also noisier than the rest; compare them with the permutation's."
         )
-    _add_coverage(section, name, summary, COVERAGE.read(study.results, name=name))
+    coverage = COVERAGE.read(study.results, name=name)
+    _add_coverage(section, name, summary, coverage)
+    _add_scales(section, name, coverage)
     left_out = grouped(LEFT_OUT.read(study.results, name=name), "reason", "subject")
     section.cautions += [f"Left out of {name} ({why}): {who}." for why, who in left_out]
+    _add_unmatched(section, study, name)
     section.brain = brain_map(study.results, name)
     section.figures.append(f"group_{name}")
     section.tables.append(journal.clusters(study, name))
@@ -98,6 +105,29 @@ def _group(study: Config, name: str) -> Section:
     if imaging.regions:
         _add_regions(section, name, REGIONS.read(study.results, name=name))
     return section
+
+
+def _add_scales(section: Section, name: str, coverage: pd.DataFrame) -> None:
+    far_off = coverage[~coverage["scale"].between(1 / OTHER_SCALE, OTHER_SCALE)]
+    if len(far_off):
+        who = joined(f"{row.subject} ({rounded(row.scale, 2)} times)" for row in far_off.itertuples())
+        section.cautions.append(
+            f"In {name}, these participants' maps are on another scale than the median participant's: {who}. "
+            "Check that they hold the same contrast, in the same unit."
+        )
+
+
+def _add_unmatched(section: Section, study: Config, name: str) -> None:
+    """A test without covariates never reads the participant table, so a mistyped ID would pass unseen."""
+    if not study.data.participants:
+        return
+    listed = read_data(PARTICIPANTS.path(study.results))["subject"]
+    tested, left_out = (table.read(study.results, name=name)["subject"] for table in (DESIGN, LEFT_OUT))
+    known, named = set(map(id_key, listed)), set(map(id_key, [*tested, *left_out]))
+    if lacking := [label for label in listed if id_key(label) not in named]:
+        section.cautions.append(f"Left out of {name} (has no map): {joined(lacking)}.")
+    if unlisted := [label for label in tested if id_key(label) not in known]:
+        section.cautions.append(f"Tested in {name}, but not in the participant table: {joined(unlisted)}.")
 
 
 def _share(share: float) -> str:
@@ -150,6 +180,11 @@ def _add_regions(section: Section, name: str, regions: pd.DataFrame) -> None:
             )
         elif not row.voxels:
             section.cautions.append(f"In {name}, the region {row.region} holds no tested voxel, so it has no result.")
+        elif pd.isna(row.t):
+            section.cautions.append(
+                f"In {name}, the region {row.region} is not tested: the {row.n:g} participants who have it cannot "
+                "estimate the effect, as when a group has fewer than two of them."
+            )
         elif row.coverage < LOW_COVERAGE:
             section.cautions.append(f"In {name}, only {row.coverage:.0%} of {row.region} lies in the tested voxels.")
     section.figures.append(f"regions_{name}")

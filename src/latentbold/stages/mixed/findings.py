@@ -22,7 +22,7 @@ def _section(study: Config, name: str) -> Section:
     scale = f"the log odds of {journal.event(fit)}" if logistic else fit["outcome"]
     section = Section(f"Mixed model: {name}", uses=study.mixed_models[name].expressions())
     if len(tests):
-        section.findings.append(_effects(tests, fit))
+        section.findings.append(_effects(tests, fit, journal.zero_tests(study, name)))
         section.tables.append(journal.mixed_tests(study, name))
     interacting = {
         part for term in tests["term"][tests["significant"].astype(bool)] if ":" in term for part in term.split(":")
@@ -62,19 +62,27 @@ def _section(study: Config, name: str) -> Section:
     return section
 
 
-def _effects(tests: pd.DataFrame, fit: pd.Series) -> str:
+def _effects(tests: pd.DataFrame, fit: pd.Series, questions: dict[str, str]) -> str:
     clear: list[str] = []
     others: list[str] = []
+    answers = []
     for row, error_df in zip(tests.itertuples(), degrees(tests["df_denominator"]), strict=True):
         by_f = row.test == "satterthwaite"
         statistic = f"F({row.df}, {error_df}) = {row.f:.2f}" if by_f else f"χ²({row.df}) = {row.chisq:.2f}"
         p = f"bootstrap {p_value(row.p)}" if row.test == "bootstrap" else p_value(row.p)
-        (clear if row.significant else others).append(f"{row.term.replace(':', ' × ')} ({statistic}, {p})")
+        if row.term in questions:
+            answer = (
+                "it departs from zero in at least one" if row.significant else "there is no clear departure from zero"
+            )
+            answers.append(f"{questions[row.term]}: {answer} ({statistic}, {p}).")
+        else:
+            (clear if row.significant else others).append(f"{row.term.replace(':', ' × ')} ({statistic}, {p})")
     parts = [f"{'effects' if len(clear) > 1 else 'an effect'} of {joined(clear, 50)}"] if clear else []
     if others:
         parts.append(f"no clear effect of {' or '.join(others)}")
     return sentences(
-        f"The outcome {fit['outcome']} shows {', but '.join(parts)}.",
+        parts and f"The outcome {fit['outcome']} shows {', but '.join(parts)}.",
+        *answers,
         pd.notna(fit["held"]) and f"Terms within an interaction are tested at {fit['held']}, and are not averages.",
     )
 

@@ -4,8 +4,14 @@ import math
 
 import pandas as pd
 
+from latentbold.mixed.formula import parse_formula, term_label
+from latentbold.mixed.matrix import indicator_factors
 from latentbold.render.table import Table, degrees, intervals, numbers, p_values
-from latentbold.render.wording import decimals_for, joined, sentences
+from latentbold.render.wording import (
+    decimals_for,
+    joined,
+    sentences,
+)
 from latentbold.stages.mixed.config import Config
 from latentbold.stages.mixed.results import ESTIMATES, FIT, SLOPES, TESTS
 
@@ -61,6 +67,7 @@ def mixed_tests(study: Config, name: str) -> Table:
         f"Model: {model.formula}, on {observations(fit)}.",
         f"The p values are uncorrected, and come from {deciding_note(fit, model.samples)}.",
         by_f and "χ² compares maximum-likelihood fits with and without the term.",
+        *(f"{question}." for question in zero_tests(study, name).values()),
         coding_note(fit),
     )
     return Table(f"Tests of the mixed model {name}", columns, note, f"mixed/{name}/tests")
@@ -97,3 +104,21 @@ def mixed_effects(study: Config, name: str) -> Table:
         fit["singular"] and "The fit is singular.",
     )
     return Table(f"Fixed effects of the mixed model {name}", columns, note, f"mixed/{name}/estimates")
+
+
+def zero_tests(study: Config, name: str) -> dict[str, str]:
+    """What is tested for each term that has a coefficient per level, and so does not compare the levels."""
+    formula = parse_formula(study.mixed_models[name].formula)
+    coefficients = ":" + ":".join(ESTIMATES.read(study.results, name=name)["term"])
+    factors = [str(variable) for variable in formula.predictors if f":{variable}[" in coefficients]
+    questions = {}
+    for term, within in indicator_factors(formula.fixed, factors).items():
+        if within:
+            rest = [str(variable) for variable in term if str(variable) not in within]
+            kind = "slope" if len(rest) == 1 and rest[0] not in factors else "effect"
+            tested = f"the {kind} of {' × '.join(rest)}" if rest else "the mean (the intercept)"
+            questions[term_label(term)] = (
+                f"The test of {term_label(term).replace(':', ' × ')} asks whether {tested} is zero at every level of "
+                f"{' × '.join(within)}, not whether the levels differ"
+            )
+    return questions

@@ -85,11 +85,13 @@ def _candidate(study: Config, name: str, card: Card) -> str:
     if card.reference in RATES and held.get("initial") == "neutral_outcome":
         del held["initial"]  # the paragraph on learning gives it
     values = [f"{symbol(key)} fixed at {OUTCOMES.get(value) or exact(float(value))}" for key, value in held.items()]
-    kind = f"the {card.reference} model"
-    if card.reference not in UTILITIES | RATES:
+    kind, resets = f"the {card.reference} model", " and ".join(study.task.reset)
+    is_own = card.reference not in UTILITIES | RATES
+    if is_own:
         kind = f"the model in {card.files[0].name}" + f" ({card.summary})" * bool(card.summary)
     return sentences(
         f"{name} is {kind}, with {joined(free + values, 60)}.",
+        is_own and card.states and study.task.reset and f"Its learning started afresh for each {resets}.",
         model.pooling in POOLINGS and f"It was {POOLINGS[model.pooling]}, under a uniform prior over these ranges.",
         model.groups and GROUPS[model.pooling].format(model.groups),
     )
