@@ -80,7 +80,7 @@ def ppi() -> None:
 
 
 def _with_drift(matrix: pd.DataFrame, tr: float) -> pd.DataFrame:
-    from latentbold.imaging.glm.design import cosines
+    from latentbold.imaging.runs.timing import cosines
 
     drift = cosines(len(matrix), range(1, int(2 * len(matrix) * tr / 128) + 1))
     return matrix.reset_index(drop=True).join(pd.DataFrame(drift).add_prefix("drift"))

@@ -42,6 +42,7 @@ def workflow():
         done = subprocess.run(command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         assert bool(done.returncode) == fails, done.stdout
         assert "Traceback" not in done.stdout, done.stdout
+        assert not [line for line in done.stdout.splitlines() if "has undeclared columns" in line]
         return done.stdout
 
     return run

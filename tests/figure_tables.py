@@ -7,7 +7,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 
-from latentbold.core.result_tables import OTHERS, conformed
+from latentbold.core.result_tables import conformed, undeclared
 from latentbold.core.results import write_result
 from latentbold.stages.accuracy import results as accuracy_results
 from latentbold.stages.checks import results as checks_results
@@ -33,8 +33,7 @@ FIGURES = {
 
 def as_written(table, columns):
     """A made-up table with the columns that its stage declares. Those that it lacks are blank, and it may add none."""
-    undeclared = set(table) - {name.removesuffix("?") for name in columns}
-    assert OTHERS in columns or not undeclared, undeclared
+    assert not undeclared(table, columns)
     return conformed(table, columns)
 
 

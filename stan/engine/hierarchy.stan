@@ -66,7 +66,9 @@ at its neutral value, and `Geometry` in geometry.py learns all of them from a pi
 
     mixing    restores the correlations among one unit's components                      neutral: the identity
     warp      gives one side a longer tail, where the data bound only the other          neutral: 0, 1, 0
-    stretch   lengthens the steps far out, where Phi is flat                             neutral: 0 -#}
+    stretch   lengthens the steps far out, where Phi is flat                             neutral: 0
+
+Some intermediates are named in the template and not in Stan, whose sums round differently with each vector declared. -#}
 {% macro components() %}
   vector[n_free] prior_mean;
   vector[n_free] prior_precision;
@@ -82,10 +84,10 @@ at its neutral value, and `Geometry` in geometry.py learns all of them from a pi
   vector[n_free] correlated = {{ times("mixing", "n_free", "z") }};
   // A hyperbola: far out, the warp's slope is warp[2] - warp[3] on the left and warp[2] + warp[3] on the right.
   vector[n_free] bend = sqrt(1 + square(correlated));
-  vector[n_free] skewed = warp[1] + warp[2] .* correlated + warp[3] .* bend;
+  {% set skewed = "warp[1] + warp[2] .* correlated + warp[3] .* bend" %}
   // The posterior mean is posterior_sd^2 * weighted_means, so unstretched = posterior mean + posterior_sd * skewed.
-  vector[n_free] weighted_means = prior_mean .* prior_precision + pull;
-  vector[n_free] unstretched = posterior_sd .* (skewed + posterior_sd .* weighted_means);
+  {% set weighted_means = "(prior_mean .* prior_precision + pull)" %}
+  vector[n_free] unstretched = posterior_sd .* ({{ skewed }} + posterior_sd .* {{ weighted_means }});
   // b = unstretched + stretch * (unstretched - stretch_origin)^3
   vector[n_free] growth = stretch .* square(unstretched - stretch_origin);
   vector[n_free] b = unstretched + growth .* (unstretched - stretch_origin);
@@ -93,12 +95,11 @@ at its neutral value, and `Geometry` in geometry.py learns all of them from a pi
 
 {% macro prior() %}
   // The derivative of b by `correlated`, by the chain rule. That of `mixing` is constant, and is left out.
-  vector[n_free] warp_slope = warp[2] + warp[3] .* correlated ./ bend;
-  vector[n_free] stretch_slope = 1 + 3 * growth;
-  vector[n_free] jacobian_terms = posterior_sd .* warp_slope .* stretch_slope;
-  vector[n_free] squared_deviation = square(b - prior_mean);
+  {% set warp_slope = "(warp[2] + warp[3] .* correlated ./ bend)" %}
+  {% set stretch_slope = "(1 + 3 * growth)" %}
+  {% set jacobian_terms %}posterior_sd .* {{ warp_slope }} .* {{ stretch_slope }}{% endset %}
   // log normal(b | prior_mean, 1 / sqrt(prior_precision)) + log(jacobian_terms), with one logarithm for both.
-  target += 0.5 * (sum(log(prior_precision .* square(jacobian_terms))) - dot_product(prior_precision, squared_deviation));
+  target += 0.5 * (sum(log(prior_precision .* square({{ jacobian_terms }}))) - dot_product(prior_precision, square(b - prior_mean)));
   if (n_means) {
     mean_basis * mu ~ normal(0, mu_scale);
     if (sigma_is_cauchy) {

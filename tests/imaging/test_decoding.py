@@ -16,7 +16,7 @@ from sklearn.svm import SVC, SVR
 
 from latentbold.config.study import Imaging, parse_study
 from latentbold.core.errors import InputError
-from latentbold.imaging.glm.design import cosines, task_regressors
+from latentbold.imaging.glm.design import task_regressors
 from latentbold.imaging.glm.participant import load_participant
 from latentbold.imaging.patterns import scores
 from latentbold.imaging.patterns.betas import trial_betas
@@ -24,7 +24,7 @@ from latentbold.imaging.patterns.folds import fold_sets_of
 from latentbold.imaging.patterns.searchlight import Machine, Spheres
 from latentbold.imaging.patterns.single_trials import trial_table
 from latentbold.imaging.runs.bids import find_runs
-from latentbold.imaging.runs.timing import Condition, Timing
+from latentbold.imaging.runs.timing import Condition, Timing, cosines
 from latentbold.imaging.space.images import as_image
 from latentbold.imaging.space.in_memory import InMemory
 from latentbold.stages.decoding.checks import DecodingChecks

@@ -13,7 +13,7 @@ from latentbold.core.errors import InputError
 from latentbold.core.fingerprint import fingerprint
 from latentbold.core.reruns import digests
 from latentbold.core.reruns.aliases import literal, original
-from latentbold.core.reruns.folder import Journal, paths_in, require_ours, require_outside
+from latentbold.core.reruns.folder import Journal, own_files, paths_in, require_ours, require_outside
 
 
 @pytest.fixture(autouse=True)
@@ -60,10 +60,15 @@ def test_clutter_and_the_outputs_of_the_studys_own_rules_may_stay():
         require_ours(Path("results"), lambda name: False)
 
 
-def test_one_results_folder_cannot_lie_in_another():
-    Journal(Path("results"))
-    with pytest.raises(InputError, match="lies within the results in"):
-        require_ours(Path("results/v2"), lambda name: False)
+def test_a_study_may_lie_within_anothers_results_but_not_in_its_folders():
+    for name in ("results", "results/pilot"):
+        require_ours(Path(name), lambda name: False)
+        Journal(Path(name))
+    Path("results/pilot/mixed.tsv").touch()
+    require_ours(Path("results"), lambda name: False)
+    assert not [names for _, names in own_files(Path("results")) if "mixed.tsv" in names]
+    with pytest.raises(InputError, match="belongs to the results in"):
+        require_ours(Path("results/fits/pilot"), lambda name: False)
 
 
 def test_two_runs_cannot_write_one_folder_at_once():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from latentbold.core.errors import InputError, listing, unknown
-from latentbold.core.reruns.folder import EARLIER
+from latentbold.core.reruns.folder import EARLIER, own_files
 from latentbold.core.results import FORMAT_VERSION, read_data, read_result
 from latentbold.imaging.coupling.names import seed_model
 from latentbold.imaging.runs.names import bids_label
@@ -37,7 +37,8 @@ class Results:
     provenance: dict[str, Any] = field(repr=False)
 
     def _names(self, ending: str) -> list[str]:
-        names = (path.relative_to(self.folder).as_posix() for path in self.folder.rglob(f"*{ending}"))
+        paths = (folder / name for folder, names in own_files(self.folder) for name in names if name.endswith(ending))
+        names = (path.relative_to(self.folder).as_posix() for path in paths)
         return sorted(name.removesuffix(ending) for name in names if not name.startswith(f"{EARLIER}/"))
 
     def _path(self, kind: str, name: str, ending: str) -> Path:

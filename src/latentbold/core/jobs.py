@@ -17,11 +17,11 @@ from pydantic import TypeAdapter
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from latentbold.core.errors import InputError
+from latentbold.core.errors import InputError, listing
 from latentbold.core.reruns.aliases import original
 from latentbold.core.reruns.recipe import Recipe
 from latentbold.core.reruns.witness import Witness
-from latentbold.core.result_tables import columns_at, conformed
+from latentbold.core.result_tables import OTHERS, columns_at, conformed, undeclared
 from latentbold.core.results import write_result
 
 
@@ -126,5 +126,8 @@ class Job:
     def write(self, table: pd.DataFrame, path: Path | str) -> None:
         """Write a result table, with the columns that its stage declares."""
         name = os.path.relpath(original(path), self._recipe.results)
-        columns = columns_at(name, self.settings["columns"])
-        write_result(conformed(table, columns) if columns else table, path, self.simulated)
+        columns = columns_at(name, self.settings["columns"]) or [OTHERS]
+        # A table that was read back may carry the mark of simulated data, which `write_result` adds.
+        if strays := [x for x in undeclared(table, columns) if not x.startswith("simulated")]:
+            self.say(f"{name} has undeclared columns: {listing(strays)}")
+        write_result(conformed(table, columns), path, self.simulated)

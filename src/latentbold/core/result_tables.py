@@ -60,6 +60,12 @@ def columns_at(name: str, declared: Mapping[str, Sequence[str]]) -> Sequence[str
     return declared[min(fitting, key=lambda pattern: pattern.count("{"))] if fitting else None
 
 
+def undeclared(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """The table's columns that a declaration does not allow for."""
+    named = {name.removesuffix("?") for name in columns}
+    return [] if OTHERS in named else [name for name in table if name not in named]
+
+
 def conformed(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
     """The table with these columns in this order, also if it has no rows. No other column is ever dropped."""
     named = {name.removesuffix("?") for name in columns}

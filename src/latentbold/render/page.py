@@ -22,8 +22,8 @@ Image.MAX_IMAGE_PIXELS = None
 
 def _caption(name: str, captions: Mapping[str, Path]) -> list[str]:
     """The caption that `snakemake --report` shows too, in parts of which every second is bold."""
-    (path,) = (path for kind, path in captions.items() if f"{name}_".startswith(f"{kind}_"))
-    return path.read_text(encoding="utf-8").split("**")
+    kinds = [kind for kind in captions if f"{name}_".startswith(f"{kind}_")]
+    return captions[max(kinds, key=len)].read_text(encoding="utf-8").split("**")
 
 
 def _picture(path: Path) -> tuple[str, int, int]:

@@ -12,9 +12,9 @@ import pandas as pd
 from scipy import ndimage
 
 from latentbold.core.results import write_result
-from latentbold.imaging.glm.design import cosines
 from latentbold.imaging.runs.confounds import MOTION, framewise_displacement
 from latentbold.imaging.runs.names import describe_dataset
+from latentbold.imaging.runs.timing import cosines
 from latentbold.imaging.space.images import Grid, stored_positions, write_image
 from latentbold.imaging.space.smoothing import smoother
 from latentbold.imaging.space.template import SPACE

@@ -1,13 +1,13 @@
 """What a stage exports: each has one `STAGE`, in its own `stage.py`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from latentbold.render.section import Section
 from latentbold.stages.config import StudyConfig
 from latentbold.stages.plans import Plan
 
-type Paragraphs = Mapping[str, Iterable[str]]
+type Paragraphs = Mapping[str, Iterator[str] | list[str]]
 """Plain text by heading. Several stages can write under one heading."""
 
 

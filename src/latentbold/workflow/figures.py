@@ -78,6 +78,9 @@ class FigurePlan:
         return jobs
 
     def check(self) -> None:
+        for kind in {figure.drawing.kind for figures in self.jobs.values() for figure in figures}:
+            if len(list(PACKAGE.glob(f"stages/*/captions/{kind}.rst"))) != 1:
+                raise RuntimeError(f"Exactly one stage must have captions/{kind}.rst.")
         settings = self.study.figures
         require_font(settings.font)
         if settings.labels or settings.colors:

@@ -65,6 +65,18 @@ def predates_records(results: Path) -> bool:
     return any(path.is_file() and b'"latentbold"' in path.read_bytes() for path in marks)
 
 
+def holds_results(folder: Path) -> bool:
+    """Whether a study has run into this folder. One within another's, as `results/pilot` is, keeps to itself."""
+    return (folder / STARTED).exists() or predates_records(folder)
+
+
+def own_files(results: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder of these results, outermost first, with the names of its files."""
+    for folder, subfolders, names in results.walk():
+        subfolders[:] = [name for name in subfolders if not is_clutter(name) and not (folder / name / STARTED).exists()]
+        yield folder, names
+
+
 def _started(results: Path) -> set[str]:
     path = results / STARTED
     return set(path.read_text(encoding="utf-8").splitlines()) if path.exists() else set()
@@ -76,9 +88,9 @@ def _recorded(results: Path) -> set[str]:
 
 def require_ours(results: Path, is_users_output: Callable[[str], bool]) -> None:
     """Refuse a folder with files that neither we nor the study's own rules wrote."""
-    for outer in results.resolve().parents:
-        if (outer / STARTED).exists():
-            raise InputError(f"`results` is {results}, which lies within the results in {outer}. {REMEDY}.")
+    for part in (results.resolve(), *results.resolve().parents):
+        if part.name in (*UNRECORDED_LAYOUT, *BOOKKEEPING) and holds_results(part.parent):
+            raise InputError(f"`results` is {results}, but {part} belongs to the results in {part.parent}. {REMEDY}.")
     ours = {"README.md"}
     if predates_records(results):
         ours |= {*UNRECORDED_LAYOUT, RECORDS, EARLIER}
@@ -91,7 +103,8 @@ def require_ours(results: Path, is_users_output: Callable[[str], bool]) -> None:
             if name in ours or is_clutter(entry.name) or is_users_output(name):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                waiting.append(Path(entry.path))
+                if not holds_results(Path(entry.path)):
+                    waiting.append(Path(entry.path))
             else:
                 strangers.append(name)
     if strangers:
@@ -109,10 +122,10 @@ def delete(path: Path) -> None:
 
 
 def remove_empty_folders(results: Path) -> None:
-    for folder, _, _ in os.walk(results, topdown=False):
-        below = Path(folder).relative_to(results).parts
-        if below and not any(map(is_clutter, below)) and not any(Path(folder).iterdir()):
-            Path(folder).rmdir()
+    folders = [folder for folder, _ in own_files(results)]
+    for folder in reversed(folders[1:]):
+        if not any(folder.iterdir()):
+            folder.rmdir()
 
 
 class Journal:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from latentbold.core.errors import InputError
 from latentbold.imaging.glm.contrasts import BASIS_SUFFIXES
-from latentbold.imaging.runs.timing import MICROTIME, RESPONSE_SECONDS, Condition, Timing
+from latentbold.imaging.runs.timing import MICROTIME, RESPONSE_SECONDS, Condition, Timing, cosines
 
 CONSTANT = "constant"
 RANK_TOLERANCE = 1e-8
@@ -118,12 +118,6 @@ def task_regressors(
         names = [name + suffix for name in inputs for suffix in BASIS_SUFFIXES[: derivatives + 1]]
         columns |= {name: column for name, column in zip(names, values.T, strict=True) if column.any()}
     return pd.DataFrame(columns, index=range(timing.scans))
-
-
-def cosines(length: int, orders: Sequence[int]) -> np.ndarray:
-    """Orthonormal discrete cosines as columns; order 0 is the constant."""
-    k = np.asarray(orders)
-    return np.sqrt(np.where(k, 2, 1) / length) * np.cos(np.pi * np.outer(2 * np.arange(length) + 1, k) / (2 * length))
 
 
 def run_design(task: pd.DataFrame, confounds: pd.DataFrame | None, timing: Timing, high_pass: float | None) -> Design:

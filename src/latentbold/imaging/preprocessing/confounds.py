@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from latentbold.imaging.glm.design import cosines
 from latentbold.imaging.preprocessing.inputs import COMPONENTS
 from latentbold.imaging.runs.confounds import MOTION, framewise_displacement
+from latentbold.imaging.runs.timing import cosines
 
 _HIGH_PASS = 128
 

@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from latentbold.core.errors import InputError
 from latentbold.core.tables.ids import id_key
 from latentbold.core.tables.reader import read_table
-from latentbold.imaging.glm.design import residual_df, run_design
 from latentbold.imaging.runs.bids import Run, entity_columns, require_content
 from latentbold.imaging.runs.confounds import UNSTEADY, motion_summary, over_limit, read_confounds, select_confounds
 from latentbold.imaging.runs.settings import Scans
-from latentbold.imaging.runs.timing import Timing
+from latentbold.imaging.runs.timing import Timing, cosines
 from latentbold.imaging.space.images import Grid, grid_of, open_image
 from latentbold.imaging.space.in_memory import InMemory, Source
 
@@ -163,7 +163,11 @@ def _unless_used_up(own: Acquisition, high_pass: float | None) -> Acquisition:
     if own.left_out or scans - own.timing.drifts(high_pass) - own.confound_count - 1 >= _LEAST_FREE:
         return own
     # Confounds may repeat each other, as `scrub` and fMRIPrep's outliers do, so it is their rank that counts.
-    free = residual_df([run_design(pd.DataFrame(index=range(scans)), own.confounds, own.timing, high_pass)])
+    nuisance = cosines(scans, range(own.timing.drifts(high_pass) + 1))
+    if own.confounds is not None:
+        centred = (own.confounds - own.confounds.mean()).to_numpy(float)
+        nuisance = np.column_stack([nuisance, centred / np.linalg.norm(centred, axis=0).clip(1e-300)])
+    free = scans - np.linalg.matrix_rank(nuisance, rtol=1e-8)
     reason = f"its confounds and filter leave under {_LEAST_FREE} degrees of freedom ({free} of {scans})"
     return replace(own, left_out=reason) if free < _LEAST_FREE else own
 

@@ -1,6 +1,7 @@
 """When a run's volumes were taken, and when its events happened."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -68,3 +69,9 @@ class Condition:
     modulators: dict[str, np.ndarray] = field(default_factory=dict)
     levels: tuple[object, ...] = ()
     impulses: bool = False
+
+
+def cosines(length: int, orders: Sequence[int]) -> np.ndarray:
+    """Orthonormal discrete cosines as columns; order 0 is the constant."""
+    k = np.asarray(orders)
+    return np.sqrt(np.where(k, 2, 1) / length) * np.cos(np.pi * np.outer(2 * np.arange(length) + 1, k) / (2 * length))

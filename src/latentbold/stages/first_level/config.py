@@ -51,6 +51,14 @@ class Imaging(preprocessing.Imaging):
             self.preprocessing = self.preprocessing or Preprocessing()
         return self
 
+    @model_validator(mode="after")
+    def _maps_build_on_a_model(self) -> Self:
+        """The first level checks and counts the runs for every stage that makes maps from them."""
+        for key, labels in self.file_labels().items():
+            if labels and not self.glms:
+                raise ValueError(f"{key} needs at least one entry under `glms`")
+        return self
+
 
 class Config(preprocessing.Config, models.Config):
     imaging: Imaging | None = None
