@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import latentbold as lb
-from latentbold.config.study import parse_study
+from latentbold.config.study import Imaging, parse_study
 from latentbold.core.errors import InputError
 from latentbold.core.results import write_result
 from latentbold.imaging.runs.bids import find_runs
@@ -17,7 +17,6 @@ from latentbold.imaging.runs.voxel_checks import PERCENT
 from latentbold.stages.first_level.checks import check_runs
 from latentbold.stages.first_level.methods import _mask
 from latentbold.stages.group.findings import sections
-from latentbold.stages.scans.config import Imaging
 
 CUE, SECOND = {"cue": {}}, "sub-01_task-x_run-2"
 IDS, AFFINE = [f"{k:02d}" for k in range(1, 13)], np.diag([3.0, 3, 3, 1])

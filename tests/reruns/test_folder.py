@@ -73,7 +73,7 @@ def test_a_study_may_lie_within_anothers_results_but_not_in_its_folders():
 
 def test_two_runs_cannot_write_one_folder_at_once():
     held = Journal(Path("results"))
-    code = "from pathlib import Path; from latentbold.reruns.folder import Journal; Journal(Path('results'))"
+    code = "from pathlib import Path; from latentbold.core.reruns.folder import Journal; Journal(Path('results'))"
     assert (
         "Another run is writing" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     )

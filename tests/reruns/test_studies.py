@@ -101,13 +101,13 @@ def test_a_new_installation_refits_nothing_until_a_method_changes_and_then_keeps
         return done.stdout + done.stderr
 
     comments = {
-        "src/latentbold/jobs.py": ("import os", "import os  # why"),
+        "src/latentbold/core/jobs.py": ("import os", "import os  # why"),
         "stan/engine/helpers.stan": ("\n", " // why\n"),
     }
     assert "Nothing to be done" in run_after(comments)
 
     before = lb.load_results(study / "results").table("mixed/speed/tests")
-    printed = run_after({"src/latentbold/results.py": ("%.12g", "%.3g")}, "results/mixed/speed/tests.tsv")
+    printed = run_after({"src/latentbold/core/results.py": ("%.12g", "%.3g")}, "results/mixed/speed/tests.tsv")
     kept = study / re.search(r"earlier results are kept in (\S+)\.", printed)[1]
     assert not lb.load_results(study / "results").table("mixed/speed/tests").equals(before)
     assert lb.load_results(kept).table("mixed/speed/tests").equals(before)

@@ -3,7 +3,7 @@
 from latentbold.core.result_tables import ResultTable
 
 TRIALS = ResultTable("data/trials", "...")
-PARTICIPANTS = ResultTable("data/participants", "...")
+PARTICIPANTS = ResultTable("data/participants", "...", text="subject")
 FURTHER = ResultTable("data/tables/{name}", "...")
 EVENTS = ResultTable("data/events", "...")
 UNMATCHED = ResultTable("data/unmatched", "subject only_in missing_from")

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from latentbold.core.results import read_data
 from latentbold.core.tables.ids import id_key
 from latentbold.render.section import Section, grouped
 from latentbold.render.table import Table, numbers, p_values, proportions, yes_no
@@ -121,7 +120,7 @@ def _add_unmatched(section: Section, study: Config, name: str) -> None:
     """A test without covariates never reads the participant table, so a mistyped ID would pass unseen."""
     if not study.data.participants:
         return
-    listed = read_data(PARTICIPANTS.path(study.results))["subject"]
+    listed = PARTICIPANTS.read(study.results)["subject"]
     tested, left_out = (table.read(study.results, name=name)["subject"] for table in (DESIGN, LEFT_OUT))
     known, named = set(map(id_key, listed)), set(map(id_key, [*tested, *left_out]))
     if lacking := [label for label in listed if id_key(label) not in named]:
