@@ -111,4 +111,9 @@ def test_the_wheel_carries_the_workflow(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     latentbold(tmp_path, "init", "study")
     planned = subprocess.check_output(["snakemake", "--dry-run"], cwd=tmp_path / "study", text=True)
-    assert str(tmp_path / "site/latentbold/workflow/stan/engine") in planned
+    # Planning reads the Stan files to name the program, and the captions to check the figures.
+    assert "compile_program" in planned and "draw_brain" in planned
+    where = subprocess.check_output(
+        [sys.executable, "-c", "import latentbold.paths as p; print(p.WORKFLOW)"], text=True
+    )
+    assert where.strip() == str(tmp_path / "site/latentbold/files")

@@ -18,9 +18,8 @@ from latentbold.imaging.space.regions import sphere
 from latentbold.simulate.bold import Head, start_dataset, write_participant
 from latentbold.simulate.bold_events import trial_weights
 from latentbold.simulate.bold_settings import Bold
-from latentbold.stages.group import findings as imaging_report
 from latentbold.stages.ppi.seeds import seed_designs
-from latentbold.stages.time_courses import findings as timecourse
+from latentbold.workflow.report import sections_of
 
 
 def test_planted_pattern_and_coupling_come_back(tmp_path):
@@ -78,7 +77,7 @@ def test_workflow_with_an_empty_seed_and_a_participant_with_one_run(tmp_path, wo
     workflow(tmp_path, config)
     folder = tmp_path / "results/imaging"
     study = parse_study(config | {"results": tmp_path / "results"})
-    parts = {part.title: part for stage in (imaging_report, timecourse) for part in stage.sections(study)}
+    parts = {part.title: part for part in sections_of(study)}
     assert parts["Group test: found"].findings == ["found was not tested: no cluster survived to define the seed."]
     assert "no cluster of value survived" in parts["Connectivity: links"].findings[0]
     assert "none was not tested" in parts["Time course: none"].findings[0]

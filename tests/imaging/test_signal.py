@@ -144,7 +144,7 @@ def test_timing_that_cannot_be_modelled_is_refused(dataset, sidecar):
 def test_the_methods_and_the_report_count_what_happened(dataset, tmp_path):
     from latentbold.core.results import write_result
     from latentbold.imaging.runs.inventory import with_unused_runs
-    from latentbold.stages.first_level.findings import first_level_section
+    from latentbold.stages.first_level.findings import sections
     from latentbold.stages.first_level.methods import first_level
 
     dataset.add(data=dataset.rng.normal(0, 1, (7, 8, 6, 45)))
@@ -158,7 +158,7 @@ def test_the_methods_and_the_report_count_what_happened(dataset, tmp_path):
     (study.results / "imaging").mkdir(parents=True)
     for name, table in tables.items():
         write_result(table, study.results / f"imaging/{name}.tsv")
-    methods, cautions = " ".join(first_level(study)), " ".join(first_level_section(study).cautions)
+    methods, cautions = " ".join(first_level(study)), " ".join(sections(study)[0].cautions)
     assert "We left out 1 run of 1 participant" in methods and "1 participant had no run" in methods
     assert "We left out 2 events because they start after the scan's end." in methods
     assert "kept in its own units" in methods and "global" not in methods and "not yet steady" not in methods

@@ -201,7 +201,8 @@ def test_the_report_names_odd_scales_and_unmatched_participants(volumes, tmp_pat
     folder.mkdir(parents=True)
     (tmp_path / "data").mkdir()
     write_result(PEOPLE.replace({"05": "21"}), tmp_path / "data/participants.tsv")
-    result.maps["t"].to_filename(folder / "t.nii.gz")
+    for name, image in result.maps.items():
+        image.to_filename(folder / f"{name}.nii.gz")
     for name in ("summary", "clusters", "coverage", "design", "left_out"):
         write_result(getattr(result, name), folder / f"{name}.tsv")
     scales, lacking, unlisted = sections(study)[0].cautions

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from latentbold.config.study import parse_study
 from latentbold.core.results import read_result
-from latentbold.stages.group.findings import sections
+from latentbold.workflow.report import sections_of
 
 
 def voxels(path):
@@ -15,7 +15,11 @@ def voxels(path):
 
 
 def report(folder, config):
-    return {part.title: part for part in sections(parse_study(config | {"results": folder / "results"}))}
+    return {
+        part.title: part
+        for part in sections_of(parse_study(config | {"results": folder / "results"}))
+        if part.title != "Data"
+    }
 
 
 def test_ott2022(tmp_path, workflow, shared, spm, aal):

@@ -17,7 +17,7 @@ from latentbold.core.tables.columns import factor
 from latentbold.core.tables.reader import read_table
 from latentbold.models.spec.responses import read_responses
 from latentbold.models.spec.settings import Task
-from latentbold.stages.data import methods as behavior
+from latentbold.stages.data import methods
 from latentbold.stages.data.findings import sections
 
 
@@ -210,4 +210,4 @@ def test_a_participant_whom_rows_removes_is_named_with_that_reason(tmp_path, peo
     assert sections(study)[0].cautions == [
         "Left out of the trials table, because none of their rows meets data.rows: 3."
     ]
-    assert "removed 1 participant (3) from the trials" in next(behavior.data(study))
+    assert "removed 1 participant (3) from the trials" in next(methods.paragraphs(study)["Data"])
