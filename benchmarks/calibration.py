@@ -28,10 +28,10 @@ ENGINES: dict[str, dict[str, Any]] = {
 
 
 def _setup(scenario: dict[str, Any]) -> tuple[Any, Any, Any]:
-    from latentbold.config.models import Sampler
-    from latentbold.config.simulation import Simulation
-    from latentbold.models.program import compiled, program_source
+    from latentbold.models.engine.program import compiled, program_source
+    from latentbold.models.spec.settings import Sampler
     from latentbold.simulate.behavior import generator
+    from latentbold.simulate.settings import Simulation
 
     simulation = Simulation(**scenario)
     program = compiled(program_source(generator(simulation)[0].card))
@@ -46,25 +46,29 @@ def _counted(name: str, count: int) -> Iterable[int]:
 
 def _ranks(engine: str, broken: bool) -> tuple[np.ndarray, int]:
     """The truth's rank among thinned draws, for each group mean and SD and the first participant's parameters."""
-    from latentbold.models.criteria import FOR_MEANS
-    from latentbold.models.draws import flat
-    from latentbold.models.recovery import simulate_study
-    from latentbold.models.sampling import fit
-    from latentbold.models.sensitivity import draw_prior
+    from latentbold.models.checks.recovery import simulate_study
+    from latentbold.models.checks.sensitivity import draw_prior
+    from latentbold.models.sampling.criteria import FOR_MEANS
+    from latentbold.models.sampling.draws import flat
+    from latentbold.models.sampling.fit import fit
     from latentbold.simulate.behavior import generator
 
     simulation, program, sampler = _setup(ENGINES[engine])
     ranks, unconverged = [], 0
     for study in _counted(engine, STUDIES):
         rng = np.random.default_rng([study, len(engine)])
-        problem = generator(simulation, rng)[0]
-        truth = draw_prior(problem, 1, rng)
-        problem = simulate_study(program, problem, problem.layout.natural(problem.layout.basis @ truth[0][0]), rng)
+        bound_model = generator(simulation, rng)[0]
+        truth = draw_prior(bound_model, 1, rng)
+        bound_model = simulate_study(
+            program, bound_model, bound_model.parameters.natural(bound_model.parameters.basis @ truth[0][0]), rng
+        )
         if broken:  # every trial enters the likelihood three times
-            copies = problem.trials[np.tile(np.arange(len(problem.trials)), 3)]
-            offsets = np.repeat(np.arange(3) * len(problem.trials), len(problem.trials))
-            problem = replace(problem, trials=replace(copies, sequence=copies.sequence + offsets))
-        found = fit(program, problem, sampler.model_copy(update={"retries": int(not broken)}), rng, standard=FOR_MEANS)
+            copies = bound_model.trials[np.tile(np.arange(len(bound_model.trials)), 3)]
+            offsets = np.repeat(np.arange(3) * len(bound_model.trials), len(bound_model.trials))
+            bound_model = replace(bound_model, trials=replace(copies, sequence=copies.sequence + offsets))
+        found = fit(
+            program, bound_model, sampler.model_copy(update={"retries": int(not broken)}), rng, standard=FOR_MEANS
+        )
         unconverged += not found.diagnostics["converged"]
         drawn = [flat(x, RANK_DRAWS) for x in (found.draws.component, found.draws.mu, found.draws.sigma)]
         below = [(x < true).sum(axis=0) for x, true in zip(drawn, truth, strict=True)]
@@ -133,14 +137,14 @@ def power() -> None:
 
     from scipy import stats
 
-    from latentbold.config.data import Data
-    from latentbold.config.models import Task
-    from latentbold.models.criteria import FOR_MEANS
-    from latentbold.models.estimates import group_table
-    from latentbold.models.problem import Candidate, bind
-    from latentbold.models.sampling import fit
+    from latentbold.core.preparation.prepare import prepare
+    from latentbold.core.preparation.settings import Data
+    from latentbold.models.sampling.criteria import FOR_MEANS
+    from latentbold.models.sampling.estimates import group_table
+    from latentbold.models.sampling.fit import fit
+    from latentbold.models.spec.bound_model import Candidate, bind
+    from latentbold.models.spec.settings import Task
     from latentbold.simulate.behavior import simulate_behavior
-    from latentbold.tables.prepare import prepare
 
     scenario = _with_difference(0.25, 0.45)
     planned = _detections(scenario, 100, 2)["power"]
@@ -150,8 +154,8 @@ def power() -> None:
         for study in _counted("separate studies", 100):
             rng, file = np.random.default_rng([3, study]), Path(folder, "trials.csv")
             simulate_behavior(program, simulation, rng)["trials"].to_csv(file, index=False)
-            problem = bind(candidate, prepare(Data(), {"trials": file}).trials)
-            table = group_table(fit(program, problem, sampler, rng, standard=FOR_MEANS).draws)
+            bound_model = bind(candidate, prepare(Data(), {"trials": file}).trials)
+            table = group_table(fit(program, bound_model, sampler, rng, standard=FOR_MEANS).draws)
             found += table.loc[table["kind"] == "difference", "hdi_low"].iloc[0] > 0
     low, high = stats.binom.interval(0.99, 100, planned)
     print(

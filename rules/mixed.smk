@@ -1,68 +1,57 @@
 # Linear and logistic mixed models.
-from latentbold.links import available, with_participants
-from latentbold.mixed.data import design_of
-from latentbold.mixed.outcome import proportion_note
-
-MIXED_TABLES = ("tests", "estimates", "slopes", "random", "means", "subjects", "fit")
-OPTION_COUNT = len(study.task.options or ())
-
-
-def check_mixed_model(name, model):
-    if (rows := table_to_check(model.table)) is not None:
-        rows = with_participants(rows, TABLES.participants)
-        if available(model.expressions(), rows.columns, study.models):
-            design = design_of(model, rows, OPTION_COUNT)
-            if design.is_proportion:
-                print(f"Note: mixed_models.{name}: {proportion_note(design.formula.outcome_label)}", file=sys.stderr)
-
-
-for _name, _model in study.mixed_models.items():
-    with mistakes_in(f"mixed_models.{_name}"):
-        check_mixed_model(_name, _model)
-    BEHAVIOR += [RESULTS / f"mixed/{_name}/{table}.tsv" for table in MIXED_TABLES]
-
-
-def mixed_inputs(wildcards):
-    model = study.mixed_models[wildcards.name]
-    texts = model.expressions()
-    return {"rows": row_tables(model.table, texts), "participants": participant_tables(texts)}
 
 
 rule select_mixed_columns:
     """Gather what a formula reads, so that a change in any other column refits nothing."""
     input:
-        unpack(mixed_inputs),
+        unpack(lambda w: PLAN["mixed"].select_inputs(w.name)),
     output:
         table=RESULTS / "data/mixed/{name}.tsv",
         sidecar=RESULTS / "data/mixed/{name}.json",
     params:
-        settings=lambda w: settings("select_mixed_columns", expressions=study.mixed_models[w.name].expressions()),
+        settings=lambda w: PLAN["mixed"].select_settings(w.name),
     log:
         RESULTS / "logs/select_mixed_columns/{name}.log",
     localrule: True
     conda:
         "../envs/tables.yaml"
     script:
-        "../scripts/select_mixed_columns.py"
+        "../scripts/mixed/select_mixed_columns.py"
 
 
 rule fit_mixed_model:
     """Fit a mixed model, and test each fixed term."""
     input:
-        table=rules.select_mixed_columns.output.table,
+        table=RESULTS / "data/mixed/{name}.tsv",
     output:
-        **{table: RESULTS / f"mixed/{{name}}/{table}.tsv" for table in MIXED_TABLES},
+        **PLAN["mixed"].fit_outputs(),
     params:
-        settings=lambda wildcards: settings(
-            "fit_mixed_model", model=study.mixed_models[wildcards.name], options=OPTION_COUNT
-        ),
+        settings=lambda w: PLAN["mixed"].fit_settings(w.name),
     log:
         RESULTS / "logs/mixed/{name}.log",
     resources:
-        **evaluating(),
+        **needs(PLAN["data"].passing_over_trials()),
     group:
         "mixed"
     conda:
         "../envs/tables.yaml"
     script:
-        "../scripts/fit_mixed_model.py"
+        "../scripts/mixed/fit_mixed_model.py"
+
+
+if study.mixed_models:
+
+    rule mixed_tables:
+        """Write each model's tests and effects as tables for a journal."""
+        input:
+            PLAN["mixed"].targets(),
+        output:
+            PLAN["mixed"].journal(),
+        params:
+            settings=PLAN["mixed"].settings("write_tables", study=PLAN["mixed"].config_part("mixed_models")),
+        log:
+            RESULTS / "logs/tables/mixed_tables.log",
+        conda:
+            "../envs/imaging.yaml"
+        script:
+            "../scripts/mixed/write_tables.py"

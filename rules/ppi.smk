@@ -1,48 +1,38 @@
 # gPPI. The seeds of one analysis share a job, and so one read of a participant's runs.
-from latentbold.imaging.names import seed_model
-
-for _name, _ppi in IMAGES.ppi.items():
-    _glms, _maps = {_ppi.glm: IMAGES.glms[_ppi.glm].model_copy(update={"contrasts": {}})}, []
-    for _seed in _ppi.seeds:
-        _maps += contrast_maps(f"{_name}/{_seed}", seed_model(_name, _seed), _ppi.contrasts)
-    _designs = [f"{OF_SUBJECT}desc-{bids_label(seed_model(_name, seed))}_design.tsv" for seed in _ppi.seeds]
-    _seeds = f"{OF_SUBJECT}desc-{bids_label(_name)}_seeds.tsv"
-    IMAGING += [RESULTS / f"imaging/ppi/{_name}/seeds.tsv"]
+for _own in PLAN["ppi"].analyses:
 
     rule:
         name:
-            f"ppi_{_name}"
+            f"ppi_{_own.name}"
         input:
-            **participant_inputs(_glms, defined(_ppi.seeds)),
+            runs=lambda w: PLAN["first_level"].run_files(w.subject),
+            **_own.inputs(),
         output:
-            maps=_maps,
-            designs=_designs,
-            seeds=_seeds,
+            **_own.outputs(),
         params:
-            settings=participant_settings("fit_ppi", _glms, name=_name, ppi=_ppi, atlas=IMAGES.atlas),
+            settings=_own.settings(),
         log:
-            RESULTS / f"logs/ppi/{_name}/{{subject}}.log",
+            RESULTS / f"logs/ppi/{_own.name}/{{subject}}.log",
         resources:
-            **reading_scans(len(_ppi.seeds)),
+            **needs(lambda w, _own=_own: _own.cost(w.subject)),
         conda:
             "../envs/imaging.yaml"
         script:
-            "../scripts/fit_ppi.py"
+            "../scripts/ppi/fit_ppi.py"
 
     rule:
         name:
-            f"summarise_ppi_{_name}"
+            f"summarise_ppi_{_own.name}"
         input:
-            maps=expand(_maps, subject=SUBJECTS),
-            seeds=expand(_seeds, subject=SUBJECTS),
+            **_own.summary_inputs(),
         output:
-            seeds=RESULTS / f"imaging/ppi/{_name}/seeds.tsv",
+            seeds=_own.summary,
         params:
-            settings=settings("ppi_summary"),
+            settings=PLAN["ppi"].settings("ppi_summary"),
         log:
-            RESULTS / f"logs/ppi_summary/{_name}.log",
+            RESULTS / f"logs/ppi_summary/{_own.name}.log",
         localrule: True
         conda:
             "../envs/tables.yaml"
         script:
-            "../scripts/ppi_summary.py"
+            "../scripts/ppi/ppi_summary.py"

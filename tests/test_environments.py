@@ -7,8 +7,8 @@ from importlib.metadata import packages_distributions
 import pytest
 from packaging.utils import canonicalize_name
 
+from latentbold.core.fingerprint import code_behind
 from latentbold.environments import OF_RULES, conda_file, locked
-from latentbold.fingerprint import code_behind
 from latentbold.paths import WORKFLOW
 
 RULES = [
@@ -40,8 +40,8 @@ def test_every_rule_has_an_environment_that_holds_what_it_imports():
     holds = {name: set(map(canonicalize_name, locked(name).versions)) for name in OF_RULES}
     scripts = set()
     for rule in RULES:
-        script, environment = re.search(r"scripts/\w+\.py", rule)[0], re.search(r"envs/(\w+)\.yaml", rule)
+        script, environment = re.search(r"scripts/\w+/\w+\.py", rule)[0], re.search(r"envs/(\w+)\.yaml", rule)
         assert environment, rule
         assert imported_by(script) <= holds[environment[1]], script
         scripts.add(WORKFLOW / script)
-    assert scripts == set(WORKFLOW.glob("scripts/*.py"))
+    assert scripts == set(WORKFLOW.glob("scripts/*/*.py"))

@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 
 from latentbold.config.study import parse_study
-from latentbold.config.timecourse import TimeCourse
-from latentbold.errors import InputError
-from latentbold.report.timecourse import sections
-from latentbold.results import read_result
+from latentbold.core.errors import InputError
+from latentbold.core.results import read_result
+from latentbold.stages.time_courses.findings import sections
+from latentbold.stages.time_courses.settings import TimeCourse
+from latentbold.stages.time_courses.supplied import supplied_runs
 from latentbold.timecourse.run import Run
-from latentbold.timecourse.supplied import supplied_runs
 from latentbold.timecourse.verdict import time_course_test
 
 

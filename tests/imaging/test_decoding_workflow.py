@@ -5,23 +5,21 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 
-from latentbold.config.bold import Bold
-from latentbold.config.imaging import Imaging
-from latentbold.config.study import parse_study
-from latentbold.imaging.betas import trial_betas
-from latentbold.imaging.bids import find_runs
-from latentbold.imaging.connectivity import seed_designs
-from latentbold.imaging.design import contrast_weights
-from latentbold.imaging.first_level import fit_glm
-from latentbold.imaging.participant import load_participant
-from latentbold.imaging.regions import sphere
-from latentbold.imaging.searchlight import Machine
-from latentbold.imaging.single_trials import problems_in, trial_table
-from latentbold.report import imaging as imaging_report
-from latentbold.report import timecourse
-from latentbold.results import read_result
+from latentbold.config.study import Imaging, parse_study
+from latentbold.core.results import read_result
+from latentbold.imaging.glm.design import contrast_weights
+from latentbold.imaging.glm.first_level import fit_glm
+from latentbold.imaging.glm.participant import load_participant
+from latentbold.imaging.patterns.betas import trial_betas
+from latentbold.imaging.patterns.searchlight import Machine
+from latentbold.imaging.patterns.single_trials import fold_sets_in, trial_table
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.imaging.space.regions import sphere
 from latentbold.simulate.bold import Head, start_dataset, write_participant
 from latentbold.simulate.bold_events import trial_weights
+from latentbold.simulate.bold_settings import Bold
+from latentbold.stages.ppi.seeds import seed_designs
+from latentbold.workflow.report import sections_of
 
 
 def test_planted_pattern_and_coupling_come_back(tmp_path):
@@ -52,8 +50,8 @@ def test_planted_pattern_and_coupling_come_back(tmp_path):
     table = trial_table(decoding, participant.conditions["d"])
     betas, scores = trial_betas(participant, "d", decoding, table, series), {}
     for level in ("identified", "unidentified"):
-        chosen, problems = problems_in(decoding, table, level)
-        scores[level] = Machine().scores(betas[chosen], problems, np.flatnonzero(near("pattern_dacc", 12))[None])[0]
+        chosen, fold_sets = fold_sets_in(decoding, table, level)
+        scores[level] = Machine().scores(betas[chosen], fold_sets, np.flatnonzero(near("pattern_dacc", 12))[None])[0]
     assert scores["identified"] > 2 > 1 > abs(scores["unidentified"])
     pattern = head.with_patterns(bold, rng).blobs[list(bold.effects).index("pattern_dacc")]
     assert abs(pattern.sum()) < 1e-9 < pattern.std()
@@ -79,7 +77,7 @@ def test_workflow_with_an_empty_seed_and_a_participant_with_one_run(tmp_path, wo
     workflow(tmp_path, config)
     folder = tmp_path / "results/imaging"
     study = parse_study(config | {"results": tmp_path / "results"})
-    parts = {part.title: part for stage in (imaging_report, timecourse) for part in stage.sections(study)}
+    parts = {part.title: part for part in sections_of(study)}
     assert parts["Group test: found"].findings == ["found was not tested: no cluster survived to define the seed."]
     assert "no cluster of value survived" in parts["Connectivity: links"].findings[0]
     assert "none was not tested" in parts["Time course: none"].findings[0]

@@ -5,11 +5,10 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 
-from latentbold.config.imaging import Imaging
-from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.imaging.bids import find_runs
-from latentbold.imaging.checks import check_runs
+from latentbold.config.study import Imaging, parse_study
+from latentbold.core.errors import InputError
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.stages.first_level.checks import check_runs
 
 CUE, SECOND = {"cue": {}}, "sub-01_task-x_run-2"
 CONFOUNDS_JSON = "derivatives/fmriprep/sub-01/func/sub-01_task-x_run-1_desc-confounds_timeseries.json"
@@ -143,10 +142,10 @@ def test_timing_that_cannot_be_modelled_is_refused(dataset, sidecar):
 
 
 def test_the_methods_and_the_report_count_what_happened(dataset, tmp_path):
-    from latentbold.imaging.inventory import with_unused_runs
-    from latentbold.report.methods.scans import first_level
-    from latentbold.report.runs import first_level_section
-    from latentbold.results import write_result
+    from latentbold.core.results import write_result
+    from latentbold.imaging.runs.inventory import with_unused_runs
+    from latentbold.stages.first_level.findings import sections
+    from latentbold.stages.first_level.methods import first_level
 
     dataset.add(data=dataset.rng.normal(0, 1, (7, 8, 6, 45)))
     dataset.add("sub-02_task-x_run-1")
@@ -159,7 +158,7 @@ def test_the_methods_and_the_report_count_what_happened(dataset, tmp_path):
     (study.results / "imaging").mkdir(parents=True)
     for name, table in tables.items():
         write_result(table, study.results / f"imaging/{name}.tsv")
-    methods, cautions = " ".join(first_level(study)), " ".join(first_level_section(study).cautions)
+    methods, cautions = " ".join(first_level(study)), " ".join(sections(study)[0].cautions)
     assert "We left out 1 run of 1 participant" in methods and "1 participant had no run" in methods
     assert "We left out 2 events because they start after the scan's end." in methods
     assert "kept in its own units" in methods and "global" not in methods and "not yet steady" not in methods

@@ -12,22 +12,24 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, signal
 
 import latentbold as lb
-from latentbold.config.group import Inference
-from latentbold.config.imaging import Imaging
-from latentbold.errors import InputError
-from latentbold.imaging import first_level
-from latentbold.imaging.acquisition import acquisitions_of
-from latentbold.imaging.bids import find_runs
-from latentbold.imaging.checks import check_runs
-from latentbold.imaging.covariates import group_design
-from latentbold.imaging.design import Timing, run_design
-from latentbold.imaging.group import cluster_members, group_test
-from latentbold.imaging.images import Grid
-from latentbold.imaging.maps import Maps
-from latentbold.imaging.noise import _components, whitening_matrices
-from latentbold.imaging.participant import load_participant, participants_from
-from latentbold.imaging.regions import sphere
-from latentbold.imaging.series import Series
+from latentbold.config.study import Imaging
+from latentbold.core.errors import InputError
+from latentbold.imaging.glm import first_level
+from latentbold.imaging.glm.design import run_design
+from latentbold.imaging.glm.noise import _components, whitening_matrices
+from latentbold.imaging.glm.participant import load_participant, participants_from
+from latentbold.imaging.inference.covariates import group_design
+from latentbold.imaging.inference.group import cluster_members, group_test
+from latentbold.imaging.inference.maps import Maps
+from latentbold.imaging.inference.settings import Inference
+from latentbold.imaging.runs.acquisition import acquisitions_of
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.imaging.runs.series import Series
+from latentbold.imaging.runs.timing import Timing
+from latentbold.imaging.space.images import Grid
+from latentbold.imaging.space.regions import sphere
+from latentbold.stages.decoding.checks import DecodingChecks
+from latentbold.stages.first_level.checks import check_runs
 
 
 @pytest.mark.parametrize("weights", [(1, 0), (0.2, 0.8), (1.7, -0.7), (-0.6, 1.6)])
@@ -118,7 +120,7 @@ def test_too_many_regressors_are_found_in_any_participant(dataset):
         check_runs(imaging, find_runs(imaging), None, [])
     imaging = Imaging(**dataset.config(decoding={"d": {"glm": "m", "events": "cue", "target": "value"}}))
     with pytest.raises(InputError, match=r"sub-02_task-x: .* set `betas: lss`"):
-        check_runs(imaging, find_runs(imaging), None, [])
+        check_runs(imaging, find_runs(imaging), None, [], further=[DecodingChecks(imaging)])
 
 
 def test_cluster_members_are_those_of_the_test():
@@ -141,7 +143,7 @@ def test_sizes_past_the_limits_are_refused_from_the_headers(dataset):
 
 
 def test_compiled_code_runs_where_no_cache_can_be_written(tmp_path):
-    source = "from latentbold.imaging.compiled import compiled\n@compiled()\ndef twice(x):\n    return 2 * x\n"
+    source = "from latentbold.imaging.space.compiled import compiled\n@compiled()\ndef twice(x):\n    return 2 * x\n"
     (tmp_path / "kernel.py").write_text(source)
     for name in ("__pycache__", "home"):
         (tmp_path / name).touch()  # a file where a folder is needed stops even root

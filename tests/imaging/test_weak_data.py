@@ -8,16 +8,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import latentbold as lb
-from latentbold.config.imaging import Imaging
-from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.imaging.bids import find_runs
-from latentbold.imaging.checks import check_runs
-from latentbold.imaging.confounds import framewise_displacement, read_confounds
-from latentbold.imaging.voxel_checks import PERCENT
-from latentbold.report.imaging import sections
-from latentbold.report.methods.scans import _mask
-from latentbold.results import write_result
+from latentbold.config.study import Imaging, parse_study
+from latentbold.core.errors import InputError
+from latentbold.core.results import write_result
+from latentbold.imaging.runs.bids import find_runs
+from latentbold.imaging.runs.confounds import framewise_displacement, read_confounds
+from latentbold.imaging.runs.voxel_checks import PERCENT
+from latentbold.stages.first_level.checks import check_runs
+from latentbold.stages.first_level.methods import _mask
+from latentbold.stages.group.findings import sections
 
 CUE, SECOND = {"cue": {}}, "sub-01_task-x_run-2"
 IDS, AFFINE = [f"{k:02d}" for k in range(1, 13)], np.diag([3.0, 3, 3, 1])
@@ -202,7 +201,8 @@ def test_the_report_names_odd_scales_and_unmatched_participants(volumes, tmp_pat
     folder.mkdir(parents=True)
     (tmp_path / "data").mkdir()
     write_result(PEOPLE.replace({"05": "21"}), tmp_path / "data/participants.tsv")
-    result.maps["t"].to_filename(folder / "t.nii.gz")
+    for name, image in result.maps.items():
+        image.to_filename(folder / f"{name}.nii.gz")
     for name in ("summary", "clusters", "coverage", "design", "left_out"):
         write_result(getattr(result, name), folder / f"{name}.tsv")
     scales, lacking, unlisted = sections(study)[0].cautions

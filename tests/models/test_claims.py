@@ -3,27 +3,27 @@
 import numpy as np
 import pandas as pd
 import pytest
-from figure_tables import few_with_odd_names
-from modelling import M5, PUNISHMENT, learning_trials, problem_of, program, punishment_trials
+from figure_tables import FIGURES, few_with_odd_names
+from modelling import M5, PUNISHMENT, bound_model_of, learning_trials, program, punishment_trials
 from scipy import stats
 
-from latentbold.config.figures import Figures
-from latentbold.config.models import Sampler
-from latentbold.figures.registry import drawn
-from latentbold.figures.style import Style
-from latentbold.models import evaluate
-from latentbold.models.comparison import rank
-from latentbold.models.draws import Draws, flat
-from latentbold.models.estimates import fit_tables, group_table
-from latentbold.models.sampling import fit
-from latentbold.models.sensitivity import draw_prior, movements
+from latentbold.models.checks.comparison import rank
+from latentbold.models.checks.sensitivity import draw_prior, movements
+from latentbold.models.engine import evaluate
+from latentbold.models.sampling.draws import Draws, flat
+from latentbold.models.sampling.estimates import fit_tables, group_table
+from latentbold.models.sampling.fit import fit
+from latentbold.models.spec.settings import Sampler
+from latentbold.render.settings import Figures
+from latentbold.render.sheet import drawn
+from latentbold.render.style import Style
 
 
 def made_up(priors="default", **model):
     table = punishment_trials(8).assign(arm=lambda table: table["subject"] < "05")
-    problem = problem_of(table, M5 | model, PUNISHMENT, priors)
-    sampled = draw_prior(problem, 50, np.random.default_rng(0))
-    return problem, Draws(problem.layout, *(values[None] for values in sampled), {})
+    bound_model = bound_model_of(table, M5 | model, PUNISHMENT, priors)
+    sampled = draw_prior(bound_model, 50, np.random.default_rng(0))
+    return bound_model, Draws(bound_model.parameters, *(values[None] for values in sampled), {})
 
 
 @pytest.mark.parametrize(("priors", "groups"), [("default", "arm"), ("default", None), ("feng2023", "arm")])
@@ -58,7 +58,9 @@ def test_a_figure_of_an_unconverged_fit_says_so_in_its_picture_and_its_table(tmp
     def marked(tables):
         return {k: marked(x) if isinstance(x, dict) else x.assign(converged=converged) for k, x in tables.items()}
 
-    with drawn(kind, Style(Figures()), False, **marked(getattr(few_with_odd_names(tmp_path), kind)())) as sheet:
+    with drawn(
+        FIGURES[kind], Style(Figures()), False, **marked(getattr(few_with_odd_names(tmp_path), kind)())
+    ) as sheet:
         assert any("Not converged" in text.get_text() for text in sheet.figure.texts) != converged
     assert set(sheet.source()["converged"].dropna()) == {converged}
 
@@ -71,7 +73,9 @@ def test_a_loo_with_bad_pareto_k_is_marked_and_not_drawn(k, units):
 
     ranking = rank({"a": scores(-np.arange(10.0), 0.1), "b": scores(-2.0 * np.arange(10), k)})
     assert ranking["reliable"].tolist() == [True, True, True, k < 0.7]
-    with drawn("ranking", Style(Figures()), False, ranking=ranking.assign(converged=True, winner=False)) as sheet:
+    with drawn(
+        FIGURES["ranking"], Style(Figures()), False, ranking=ranking.assign(converged=True, winner=False)
+    ) as sheet:
         assert set(sheet.source()["element"]) == units
 
 
@@ -79,9 +83,9 @@ def test_a_loo_with_bad_pareto_k_is_marked_and_not_drawn(k, units):
 def test_values_start_at_zero_with_gains_and_losses_and_else_midway(worst, best, start):
     table = learning_trials().dropna().reset_index(drop=True)
     table["outcome"] = np.where(table["outcome"] == 1, best, worst)
-    problem = problem_of(table, "rescorla_wagner", {"options": [0, 1]})
-    theta = problem.layout.theta(np.full((1, 2, 3), 0.2))
-    first = evaluate.latents(program("rescorla_wagner"), problem, theta).groupby(table["subject"]).first()
+    bound_model = bound_model_of(table, "rescorla_wagner", {"options": [0, 1]})
+    theta = bound_model.parameters.theta(np.full((1, 2, 3), 0.2))
+    first = evaluate.latents(program("rescorla_wagner"), bound_model, theta).groupby(table["subject"]).first()
     np.testing.assert_allclose(first["value"], start)
 
 
@@ -95,6 +99,6 @@ def test_a_learning_rate_is_recovered_when_rare_losses_dwarf_the_gains():
             value[choice] += 0.25 * (outcome - value[choice])
             rows.append((str(subject), choice, outcome))
     table = pd.DataFrame(rows, columns=["subject", "choice", "outcome"])
-    problem = problem_of(table, "rescorla_wagner", {"options": [0, 1, 2]})
-    found = fit(program("rescorla_wagner"), problem, Sampler(chains=2, warmup=150, draws=200, retries=0), rng)
+    bound_model = bound_model_of(table, "rescorla_wagner", {"options": [0, 1, 2]})
+    found = fit(program("rescorla_wagner"), bound_model, Sampler(chains=2, warmup=150, draws=200, retries=0), rng)
     np.testing.assert_allclose(flat(found.draws.group_values).mean(axis=0)[:, 0], [0.25, 0.01], rtol=0.25)

@@ -4,21 +4,21 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from modelling import problem_of
+from modelling import bound_model_of
 from saved_tables import grid, save, tables_of, trials_of
 
-from latentbold.config.data import Data
-from latentbold.config.models import Task
 from latentbold.config.study import parse_study
-from latentbold.errors import InputError
-from latentbold.expressions import evaluate, select
-from latentbold.links import with_participants
-from latentbold.models.responses import read_responses
-from latentbold.report.data import sections
-from latentbold.report.methods import behavior
-from latentbold.results import read_data, write_data, write_result
-from latentbold.tables import read_table
-from latentbold.tables.columns import factor
+from latentbold.core.errors import InputError
+from latentbold.core.expressions import evaluate, select
+from latentbold.core.links import with_participants
+from latentbold.core.preparation.settings import Data
+from latentbold.core.results import read_data, write_data, write_result
+from latentbold.core.tables.columns import factor
+from latentbold.core.tables.reader import read_table
+from latentbold.models.spec.responses import read_responses
+from latentbold.models.spec.settings import Task
+from latentbold.stages.data import methods
+from latentbold.stages.data.findings import sections
 
 
 def kept(table, folder):
@@ -127,7 +127,7 @@ def test_an_id_is_compared_by_value(tmp_path):
 
 
 def learner_by(table):
-    return problem_of(table, {"model": "rescorla_wagner", "by": {"alpha": "cond"}}, {})
+    return bound_model_of(table, {"model": "rescorla_wagner", "by": {"alpha": "cond"}}, {})
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def learner_by(table):
 )
 def test_a_level_that_hardly_occurs_is_refused(tmp_path, levels, slip, rows):
     table = grid(6, 24, cond=levels, choice=[1, 2, 2], outcome=[0, 1])
-    assert len(learner_by(trials_of(tmp_path, table)).layout.slots) == 3
+    assert len(learner_by(trials_of(tmp_path, table)).parameters.slots) == 3
     table.loc[rows, "cond"] = slip
     with pytest.raises(InputError, match=rf"'{slip}' hardly occurs.*{levels[1]} \(72 rows\)"):
         learner_by(trials_of(tmp_path, table))
@@ -156,7 +156,7 @@ def test_by_on_amounts_is_refused_unless_they_are_declared_as_levels(tmp_path):
     table = grid(4, 48, cond=range(48), choice=[1, 2, 2], outcome=[0, 1])
     with pytest.raises(InputError, match="'cond' holds 48 different numbers"):
         learner_by(trials_of(tmp_path, table))
-    assert len(learner_by(trials_of(tmp_path, table, levels={"cond": list(range(48))})).layout.slots) == 49
+    assert len(learner_by(trials_of(tmp_path, table, levels={"cond": list(range(48))})).parameters.slots) == 49
 
 
 def test_undeclared_levels_are_sorted_as_in_a_dictionary():
@@ -210,4 +210,4 @@ def test_a_participant_whom_rows_removes_is_named_with_that_reason(tmp_path, peo
     assert sections(study)[0].cautions == [
         "Left out of the trials table, because none of their rows meets data.rows: 3."
     ]
-    assert "removed 1 participant (3) from the trials" in next(behavior.data(study))
+    assert "removed 1 participant (3) from the trials" in next(methods.paragraphs(study)["Data"])

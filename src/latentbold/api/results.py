@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from latentbold.errors import InputError, listing, unknown
-from latentbold.imaging.names import bids_label, seed_model
-from latentbold.reruns.folder import EARLIER
-from latentbold.results import FORMAT_VERSION, read_data, read_result
+from latentbold.core.errors import InputError, listing, unknown
+from latentbold.core.reruns.folder import EARLIER, own_files
+from latentbold.core.results import FORMAT_VERSION, read_data, read_result
+from latentbold.imaging.coupling.names import seed_model
+from latentbold.imaging.runs.names import bids_label
 
 if TYPE_CHECKING:
     from nibabel import Nifti1Image
@@ -36,7 +37,8 @@ class Results:
     provenance: dict[str, Any] = field(repr=False)
 
     def _names(self, ending: str) -> list[str]:
-        names = (path.relative_to(self.folder).as_posix() for path in self.folder.rglob(f"*{ending}"))
+        paths = (folder / name for folder, names in own_files(self.folder) for name in names if name.endswith(ending))
+        names = (path.relative_to(self.folder).as_posix() for path in paths)
         return sorted(name.removesuffix(ending) for name in names if not name.startswith(f"{EARLIER}/"))
 
     def _path(self, kind: str, name: str, ending: str) -> Path:
@@ -83,14 +85,14 @@ class Results:
 
     def image(self, name: str) -> "Nifti1Image":
         """An image by its path in the folder, such as `imaging/group/interaction/t`."""
-        from latentbold.imaging.images import open_image
+        from latentbold.imaging.space.images import open_image
 
         return open_image(self._path("image", name, ".nii.gz"))
 
     def maps(self, name: str, stat: str = "effect", space: str | None = None) -> dict[str, "Nifti1Image"]:
         """Each participant's map, named as in a group test: `<glm>/<contrast>`, `<decoding>/<level>` or
         `<ppi>/<seed>/<contrast>`. `space` chooses where a map exists in several."""
-        from latentbold.imaging.images import open_image
+        from latentbold.imaging.space.images import open_image
 
         model, _, contrast = name.rpartition("/")
         model = seed_model(*model.split("/", 1)) if "/" in model else model

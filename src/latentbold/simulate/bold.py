@@ -2,24 +2,25 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from latentbold.config.bold import Bold
-from latentbold.imaging.confounds import MOTION, framewise_displacement
-from latentbold.imaging.design import cosines
-from latentbold.imaging.images import Grid, stored_positions, write_image
-from latentbold.imaging.names import describe_dataset
-from latentbold.imaging.smoothing import smoother
-from latentbold.preprocessing.template import SPACE
-from latentbold.results import write_result
+from latentbold.core.results import write_result
+from latentbold.imaging.runs.confounds import MOTION, framewise_displacement
+from latentbold.imaging.runs.names import describe_dataset
+from latentbold.imaging.runs.timing import cosines
+from latentbold.imaging.space.images import Grid, stored_positions, write_image
+from latentbold.imaging.space.smoothing import smoother
+from latentbold.imaging.space.template import SPACE
 from latentbold.simulate.bold_anatomy import template
 from latentbold.simulate.bold_events import TASK, responses, timed_events
+from latentbold.simulate.bold_settings import Bold
 from latentbold.simulate.raw import Scanner
 
 _DRIFTS = 3
@@ -85,7 +86,7 @@ def scans(head: Head, evoked: np.ndarray, motion: np.ndarray, bold: Bold, rng: n
     return volumes
 
 
-def _write_json(path: Path, content: dict[str, Any]) -> None:
+def _write_json(path: Path, content: Mapping[str, object]) -> None:
     path.write_text(json.dumps(content, indent=1), encoding="utf-8")
 
 
@@ -114,7 +115,7 @@ def write_participant(
         events, timing = timed_events(own, bold, rng)
         steps = rng.standard_t(5, (timing.scans, len(MOTION))) * _MOTION_STEP * restlessness
         motion = pd.DataFrame(steps.cumsum(axis=0), columns=MOTION)
-        traces = motion.to_numpy() * (not scanner)  # in raw scans the head itself moves
+        traces = np.zeros(motion.shape) if scanner else motion.to_numpy()  # in raw scans the head itself moves
         volumes = scans(head, responses(events, weights.loc[own.index], bold, timing, rng), traces, bold, rng)
         write_result(events, raw / f"{stem}_events.tsv", True)
         if scanner:

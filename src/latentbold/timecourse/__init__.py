@@ -1,1 +1,1 @@
-"""Does a region carry observed minus expected, or only what was observed?"""
+"""Whether a signal is a prediction error or only the outcome."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline
 
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 from latentbold.timecourse.run import Run
 
 UPSAMPLING = 10

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from latentbold.errors import InputError
+from latentbold.core.errors import InputError
 
 
 @dataclass(frozen=True)

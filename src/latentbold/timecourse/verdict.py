@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from latentbold.imaging.permutation import sign_flips
+from latentbold.imaging.inference.permutation import sign_flips
 from latentbold.timecourse.effects import Effects, lag_effects
 from latentbold.timecourse.run import Run
 
@@ -65,14 +65,8 @@ def _course(effects: Effects) -> pd.DataFrame:
 
 def untested(reason: str) -> dict[str, pd.DataFrame]:
     """The tables of a test that has no series to work on."""
-    columns = {
-        "windows": ["start", "end"],
-        "course": ["regressor", "lag"],
-        "subjects": ["subject"],
-        "trials": ["subject"],
-    }
     verdict = pd.DataFrame([{"verdict": "not tested", "not_tested": reason}])
-    return {"verdict": verdict} | {name: pd.DataFrame(columns=own) for name, own in columns.items()}
+    return {"verdict": verdict} | {name: pd.DataFrame() for name in ("windows", "course", "subjects", "trials")}
 
 
 def time_course_test(
