@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated
 
 import pandas as pd
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 from latentbold.core.result_tables import Stored
 
-type StoredTables = Mapping[str, Stored | StoredTables]
+type StoredTables = Mapping[str, Annotated[Stored | StoredTables, Field(union_mode="left_to_right")]]
 type StoredFiles = Mapping[str, Path | StoredFiles]
 type ReadTables = Mapping[str, pd.DataFrame | ReadTables]
 
