@@ -28,9 +28,11 @@ def _imports(file: Path) -> list[Path]:
 
 def code_behind(script: Path) -> list[Path]:
     """A script and every library module that it imports, directly or not."""
-    files = [script]
+    files, seen = [script], {script}
     for file in files:
-        files += [path for path in dict.fromkeys(_imports(file)) if path not in files]
+        new = [path for path in dict.fromkeys(_imports(file)) if path not in seen]
+        files += new
+        seen.update(new)
     return files
 
 

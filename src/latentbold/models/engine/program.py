@@ -8,7 +8,10 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
+
+import jinja2
 
 from latentbold.core.errors import InputError
 from latentbold.core.toolchain import activate_compiler, cached, cmdstan
@@ -52,20 +55,27 @@ class Computation(IntEnum):
         return self is Computation.RESPONSES or self.replays
 
 
+@cache
+def _built_in_cards() -> list[Card]:
+    return list(map(read_card, built_in()))
+
+
+@cache
+def _template() -> jinja2.Template:
+    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(ENGINE), trim_blocks=True, lstrip_blocks=True)
+    return templates.get_template("program.stan")
+
+
 def family_cards(card: Card) -> list[Card]:
     """The models that share this one's program."""
     if card.files[0].parent != BUILT_IN:
         return [card]
-    return [other for other in map(read_card, built_in()) if other.family == card.family]
+    return [other for other in _built_in_cards() if other.family == card.family]
 
 
 def program_source(card: Card) -> str:
     """The whole Stan program for this model's family."""
-    import jinja2
-
-    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(ENGINE), trim_blocks=True, lstrip_blocks=True)
-    template = templates.get_template("program.stan")
-    return template.render(cards=family_cards(card), learns=bool(card.states), computations=list(Computation))
+    return _template().render(cards=family_cards(card), learns=bool(card.states), computations=list(Computation))
 
 
 def check_syntax(card: Card) -> None:
