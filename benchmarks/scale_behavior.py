@@ -145,12 +145,12 @@ def _costs(size: Size) -> pd.DataFrame:
         simulation, config = _study(size, folder)
         run_workflow(folder, {"simulate": simulation, "results": "made"}, "made/simulated/trials.tsv")
         dry_run = run_workflow(folder, config, "behavior", "--dry-run")
-        run_workflow(folder, config, "behavior", "--until", "prepare_data", "compile_program")
+        run_workflow(folder, config, "behavior", "--until", "select_columns", "compile_program")
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             fitting = pool.submit(_stand_in_for_sampling, size, folder, config).result()
-        run_workflow(folder, config)
+        run_workflow(folder, config, planted=True)
         table = pd.concat([rule_costs(folder / "made"), rule_costs(folder / "results")]).drop("compile_program")
-    if table["jobs"].max() > 1 or "fit_model" in table.index:
+    if table["jobs"].drop("select_columns").max() > 1 or "fit_model" in table.index:
         raise RuntimeError(f"The workflow did not accept the stand-ins:\n{table}")
     table.loc["fit_model"] = pd.Series(fitting)
     table.loc["dry run", "cpu_seconds"], table.loc["one gradient, ms", "cpu_seconds"] = dry_run, fitting["gradient_ms"]

@@ -131,10 +131,11 @@ def scanned(folder: Path, bold: Path, size: Any, groups: bool) -> Iterator[Cost]
     if groups:
         study.write_links(folder)
         targets += ["imaging/group/mean/clusters", "imaging/group/mean/regions", "uncertainty/clusters"]
-    run_workflow(folder, config, *(f"results/{x}.tsv" for x in targets), *["smooth_scores_risky"] * searchlight)
+    rules = ["smooth_scores_risky"] if searchlight else []
+    run_workflow(folder, config, *(f"results/{x}.tsv" for x in targets), *rules, planted=True)
     if groups:
         config["imaging"]["inference"] = {"permutations": 1000}
-        run_workflow(folder, config, "results/imaging/group/mean/without")
+        run_workflow(folder, config, "results/imaging/group/mean/without", planted=True)
     yield from _jobs(folder)
     if not searchlight:
         yield "searchlight, scaled", _in_new_process(_sampled_spheres, folder), np.nan
