@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from latentbold.core.result_tables import Stored
+from latentbold.render.drawing import StoredFiles
 
 type Tables = Mapping[str, Stored | Callable[[], Stored] | Tables]
 """A function stands for a table whose path the winner decides."""
-type Files = Mapping[str, Path | Files]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Drawing:
     name: str | None = None
     """Which analysis it shows, if the stage can have several."""
     tables: Tables = field(default_factory=dict)
-    files: Files = field(default_factory=dict)
+    files: StoredFiles = field(default_factory=dict)
     arguments: Mapping[str, JsonValue] = field(default_factory=dict)
     main: str | None = None
     """The one of `tables` that `snakemake --report` shows beside it."""

@@ -9,10 +9,10 @@ from latentbold.config.study import Study
 from latentbold.core.fingerprint import fingerprint
 from latentbold.core.result_tables import Stored
 from latentbold.paths import PACKAGE
-from latentbold.render.drawing import FigureJob, StoredTables
+from latentbold.render.drawing import FigureJob, StoredFiles, StoredTables
 from latentbold.render.style import require_font
 from latentbold.stages.data.plan import DataPlan
-from latentbold.stages.drawings import Drawing, Files, Tables
+from latentbold.stages.drawings import Drawing, Tables
 from latentbold.stages.plans import JobSettings, Plans, note
 from latentbold.workflow.unused_names import unused_names
 
@@ -33,7 +33,7 @@ def _resolved(tables: Tables) -> StoredTables:
     return resolved
 
 
-def _paths(tree: StoredTables | Files) -> Iterator[Path]:
+def _paths(tree: StoredTables | StoredFiles) -> Iterator[Path]:
     for item in tree.values():
         if isinstance(item, Mapping):
             yield from _paths(item)

@@ -59,6 +59,11 @@ def _recipe(job: Job) -> Recipe | None:
     return Recipe.of(job.rule.name, job.wildcards_dict, job.params.settings, job.input, job.output, job.log)
 
 
+def _members(job: Any) -> list[Job]:
+    """On a cluster, several jobs can be scheduled as one."""
+    return list(job) if job.is_group() else [job]
+
+
 def _say(text: str | None) -> None:
     if text:
         print(f"Note: {text}", file=sys.stderr)
@@ -126,7 +131,7 @@ class ContentDAG(DAG):
 
     async def _current_jobs(self) -> set[str]:
         """The jobs whose results may stay: of the whole study, even if only a part of it was asked for."""
-        current = self._names(needrun=False)
+        current = self._up_to_date()
         if not any(job.rule.name == "report" for job in self.jobs):
             whole = ContentDAG(
                 self.workflow,
@@ -144,11 +149,11 @@ class ContentDAG(DAG):
             await whole.init()
             await whole.update_checkpoint_dependencies()
             decided.intersection_update(before)
-            current |= whole._names(needrun=False)
+            current |= whole._up_to_date()
         return current
 
-    def _names(self, *, needrun: bool) -> set[str]:
-        return {recipe.job for job in self.jobs if self.needrun(job) == needrun and (recipe := _recipe(job))}
+    def _up_to_date(self) -> set[str]:
+        return {recipe.job for job in self.jobs if not self.needrun(job) and (recipe := _recipe(job))}
 
     def _clear(self, current: set[str]) -> None:
         """Leave nothing in the results but these jobs' files."""
@@ -168,7 +173,7 @@ class ContentDAG(DAG):
         while fresh := self.ready_jobs - self._offered:
             ready = fresh.pop()
             self._offered.add(ready)
-            members = list(ready) if ready.is_group() else [ready]
+            members = _members(ready)
             recipes = [recipe for job in members if not self._is_forced(job) and (recipe := _recipe(job))]
             if len(recipes) == len(members) and all(map(earlier.is_restorable, recipes)):
                 for recipe in recipes:
@@ -180,7 +185,7 @@ class ContentDAG(DAG):
     def register_running(self, jobs: Any) -> None:
         super().register_running(jobs)
         if self._journal:
-            members = [job for ready in jobs for job in (ready if ready.is_group() else [ready])]
+            members = [job for ready in jobs for job in _members(ready)]
             with self._plain_errors():
                 self._journal.note(name for job in members if (recipe := _recipe(job)) for name in recipe.outputs)
 
@@ -188,7 +193,7 @@ class ContentDAG(DAG):
         more = await super().finish(job, update_checkpoint_dependencies)
         if self._journal:
             with self._plain_errors():
-                for recipe in filter(None, map(_recipe, job if job.is_group() else [job])):
+                for recipe in filter(None, map(_recipe, _members(job))):
                     self._accept(recipe)
                 await self._restore_ready_jobs()
         return more
@@ -202,7 +207,7 @@ class ContentDAG(DAG):
         earlier.discard(self.results, recipe.job)
 
     def cleanup_workdir(self) -> None:
-        """Called when the last job has ended. Snakemake's own would look only at the folders of this run's jobs."""
+        """Called when the last job has ended."""
         super().cleanup_workdir()
         if self._journal:
             folder.remove_empty_folders(self.results)

@@ -1,12 +1,13 @@
 """The `imaging.groups` and `imaging.inference` sections."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from latentbold.core.errors import unknown
 from latentbold.core.settings import Settings, Texts, by_name
-from latentbold.imaging.space.settings import StatedOrientation, UserPath
+from latentbold.imaging.space.settings import StatedOrientation
 
 Direction = Literal["both", "positive", "negative"]
 Expressions = Annotated[dict[str, str], BeforeValidator(by_name)]
@@ -32,7 +33,7 @@ class GroupTest(Settings):
     )
     direction: Direction | None = Field(None, description="In place of `inference.direction`.")
     min_coverage: float | None = Field(None, gt=0, le=1, description="In place of `inference.min_coverage`.")
-    mask: UserPath | None = Field(None, description="In place of `inference.mask`.")
+    mask: Path | None = Field(None, description="In place of `inference.mask`.")
     orientation: StatedOrientation = Field(None, description="For maps, and a mask, that do not state their own.")
 
     @property
@@ -72,7 +73,7 @@ class Inference(Settings):
         le=1,
         description="A voxel is tested, on the participants who have it, if at least this share do. 1 is SPM's rule.",
     )
-    mask: UserPath | None = Field(
+    mask: Path | None = Field(
         None,
         description="An image, on any grid, that is above zero where to search. By default the maps' own masks, or "
         "the MNI template's brain for other tools' maps that have none.",

@@ -1,12 +1,12 @@
 """The keys of `imaging` that say which runs there are, and how they are read."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
 from latentbold.core.settings import Settings, Texts
-from latentbold.imaging.space.settings import UserPath
 
 
 class MotionLimit(Settings):
@@ -20,8 +20,8 @@ class MotionLimit(Settings):
 class Scans(Settings):
     """Which runs there are and how they are read; shared by every model."""
 
-    bids: UserPath | None = Field(None, description="The BIDS data set. An explicit `null` skips all that needs it.")
-    derivatives: Annotated[Literal["none"] | UserPath | None, Field(union_mode="left_to_right")] = Field(
+    bids: Path | None = Field(None, description="The BIDS data set. An explicit `null` skips all that needs it.")
+    derivatives: Annotated[Literal["none"] | Path | None, Field(union_mode="left_to_right")] = Field(
         None,
         description="fMRIPrep's output folder, or `none` to use the images in `bids` as they are. "
         "Left out, the raw scans are preprocessed here.",

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from latentbold.core.settings import Name, Settings, Texts, by_name
 
 Point = tuple[float, float, float]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class Orientation(Settings):
@@ -33,7 +32,7 @@ StatedOrientation = Annotated[Orientation | None, BeforeValidator(lambda x: {"ax
 class RegionSettings(Settings):
     """A region: give one of `mask`, `sphere`, `labels`, `preset` and `cluster`."""
 
-    mask: UserPath | None = Field(None, description="An image, on any grid, that is above zero in the region.")
+    mask: Path | None = Field(None, description="An image, on any grid, that is above zero in the region.")
     orientation: StatedOrientation = Field(None, description="For a `mask` that does not state its own.")
     sphere: Point | None = Field(None, description="The centre `[x, y, z]` in mm; needs `radius`.")
     radius: float | None = Field(None, gt=0, le=100, description="The sphere's radius in mm.")
@@ -67,8 +66,8 @@ class RegionSettings(Settings):
 class AtlasFiles(Settings):
     """An atlas on disk."""
 
-    image: UserPath = Field(description="An image whose values number the regions.")
-    labels: UserPath = Field(description="A `.tsv` with `index` and `name`, or AAL's `.txt` or `.xml` list.")
+    image: Path = Field(description="An image whose values number the regions.")
+    labels: Path = Field(description="A `.tsv` with `index` and `name`, or AAL's `.txt` or `.xml` list.")
     orientation: StatedOrientation = Field(None, description="For an `image` that does not state its own.")
 
 

@@ -1,11 +1,10 @@
 """The name of a compiled program. It changes with what the models say, and not with comments or with where they lie."""
 
 import hashlib
-import re
 from dataclasses import asdict
 
 from latentbold.models.engine.program import family_cards, program_source
-from latentbold.models.spec.card import BUILT_IN, COMMENT, Card
+from latentbold.models.spec.card import COMMENT, Card
 
 
 def _without_layout(code: str) -> str:
@@ -16,6 +15,4 @@ def program_name(card: Card) -> str:
     """A job that takes this program as an input thereby depends on all that the model's file means."""
     headers = [asdict(own) | {"files": None, "functions": None} for own in family_cards(card)]
     meaning = ascii([_without_layout(program_source(card)), headers])
-    is_built_in = card.files[0].parent == BUILT_IN
-    stem = card.family if is_built_in else "model-" + re.sub(r"[^A-Za-z0-9]", "_", card.files[0].stem)
-    return f"{stem}-{hashlib.sha256(meaning.encode()).hexdigest()[:12]}"
+    return f"{card.family}-{hashlib.sha256(meaning.encode()).hexdigest()[:12]}"

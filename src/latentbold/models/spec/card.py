@@ -1,7 +1,6 @@
 """A model file: a YAML header in its first comment, then pure Stan functions whose arguments are matched by name."""
 
 import re
-import zlib
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -59,10 +58,10 @@ class Card:
 
     @property
     def family(self) -> str:
-        """The name of the compiled program: built-in models share one per engine."""
+        """The start of the compiled program's name: built-in models share one program per engine."""
         if self.files[0].parent == BUILT_IN:
             return "learning" if self.states else "static"
-        return f"model-{zlib.crc32(self.reference.encode()):08x}"
+        return "model-" + re.sub(r"[^A-Za-z0-9]", "_", self.files[0].stem)
 
     @property
     def initial_functions(self) -> list[str]:

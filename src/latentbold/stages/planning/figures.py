@@ -5,8 +5,7 @@ import pandas as pd
 from latentbold.render.marks import GUIDE, Look
 from latentbold.render.sheet import Sheet
 from latentbold.render.style import MARKERS
-
-TARGET_POWER = 0.8
+from latentbold.stages.planning.findings import ENOUGH_POWER
 
 
 def planning(sheet: Sheet, power: pd.DataFrame, recovery: pd.DataFrame) -> None:
@@ -23,7 +22,7 @@ def planning(sheet: Sheet, power: pd.DataFrame, recovery: pd.DataFrame) -> None:
             if is_power:
                 ax.vlines(rows["participants"], rows["low"], rows["high"], color=look["color"], linewidth=0.6)
         if is_power:
-            ax.key(f"Power of {TARGET_POWER:.0%}", ax.axhline(TARGET_POWER, **GUIDE))
+            ax.key(f"Power of {ENOUGH_POWER:.0%}", ax.axhline(ENOUGH_POWER, **GUIDE))
         ax.set(title=sheet.style.quantity(*key), xlabel="Participants", ylim=(min(-0.03, ax.get_ylim()[0]), 1.03))
         ax.set(ylabel="Power with 95% CI" if is_power else "Recovery (r)", xlim=(0, 1.08 * own["participants"].max()))
         ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
