@@ -51,7 +51,7 @@ models:
   M4: {model: vicarious, by: {delta: context}, fixed: {eta: 0}}
   M5: {model: vicarious, by: {eta: context}}
 priors: feng2023
-sampler: {chains: 3, warmup: 2000, draws: 2000}
+sampler: {algorithm: nuts, chains: 3, warmup: 2000, draws: 2000}
 recovery: {simulations: 50}
 sensitivity: {priors: [feng2023_wide]}
 

@@ -13,7 +13,7 @@ rule compile_program:
     log:
         RESULTS / "logs/compile/{name}.log",
     resources:
-        **needs(Cost(mb=2000, seconds=90)),
+        **needs(Cost(mb=3500, seconds=180)),
     conda:
         "../envs/stan.yaml"
     script:

@@ -9,6 +9,7 @@ from latentbold.models.engine.cells import cells
 from latentbold.models.engine.geometry import Geometry
 from latentbold.models.engine.hierarchy import hierarchy_data
 from latentbold.models.engine.program import Computation, compiled, program_source
+from latentbold.models.engine.stan_data import UNUSED
 from latentbold.models.spec.bound_model import Candidate, bind
 from latentbold.models.spec.card import read_card
 from latentbold.simulate.designs import design
@@ -62,7 +63,8 @@ def log_density(bound_model, point, geometry=None):
 
     data = cells(bound_model, bound_model.trials, Computation.SAMPLE, counts=True).data
     non_centred = Geometry.around(np.zeros((len(bound_model.parameters.slots), bound_model.parameters.n_units)), 0)
-    data |= hierarchy_data(bound_model, geometry or non_centred)
+    data = UNUSED | data | hierarchy_data(bound_model.parameters, bound_model.prior) | (geometry or non_centred).data
+    data = {name: value for name, value in data.items() if np.size(value)}
     model = cmdstanpy.CmdStanModel(exe_file=program(bound_model.card.reference))
     found = model.log_prob({"given": [], "mu": [], "sigma": []} | point, data, sig_figs=15).iloc[0].to_numpy()
     return found[0], found[1:]

@@ -1,7 +1,7 @@
 {#- What a learner knows. A node is the state after one distinct history of updates; nodes are sorted by the length of
 that history, so each generation follows from the last in one vectorised call, for all participants at once.
 history.py builds the nodes, and has an example. -#}
-{% from "calls.stan" import call %}
+{% from "calls.stan" import call, look_up %}
 {% from "choice.stan" import choose %}
 
 {% macro data() %}
@@ -21,7 +21,7 @@ history.py builds the nodes, and has an example. -#}
   vector[2] outcomes;
 {% endmacro %}
 
-{% macro states(card, prefix) %}
+{% macro states(card, prefix, rows="gathered") %}
   {% if card.states %}
   {% for state in card.states %}
   vector[n_nodes] state{{ loop.index0 }};
@@ -34,10 +34,10 @@ history.py builds the nodes, and has an example. -#}
       {% set known = {} %}
       {% for state in card.states if stage == "next" %}
       {% set _ = known.update({state: "before%d" % loop.index0}) %}
-      vector[to - from + 1] before{{ loop.index0 }} = state{{ loop.index0 }}[parent[from : to]];
+      vector[to - from + 1] before{{ loop.index0 }} = {{ look_up("state%d" % loop.index0, "parent", rows) }};
       {% endfor %}
       {% for state in card.states %}
-      state{{ loop.index0 }}[from : to] = {{ call(card, prefix, stage ~ "_" ~ state, "node", ", from : to", "node_option[from : to]", "", known) }};
+      state{{ loop.index0 }}[from : to] = {{ call(card, prefix, stage ~ "_" ~ state, "node", rows, "node_option", "", known) }};
       {% endfor %}
     }
     {% endfor %}
@@ -68,8 +68,12 @@ ACCURACY it is the mean probability of choosing the option that pays best, which
         result[1] += softmax(logit[ : , c])[result_of[cell]] / n_cells;
       }
     }
+    {% set known = {"outcome": "paid", "option": "taken"} %}
     {% for state in card.states %}
-    vector[size(choice)] after{{ loop.index0 }} = {{ call(card, prefix, "next_" ~ state, "cell", ", from : to", "taken", "node", {"outcome": "paid"}) }};
+    {% set _ = known.update({state: "state%d[node]" % loop.index0}) %}
+    {% endfor %}
+    {% for state in card.states %}
+    vector[size(choice)] after{{ loop.index0 }} = {{ call(card, prefix, "next_" ~ state, "cell", "gathered", "", "", known) }};
     {% endfor %}
     {% for state in card.states %}
     after{{ loop.index0 }} = feedback[from : to] .* after{{ loop.index0 }} + (1 - feedback[from : to]) .* state{{ loop.index0 }}[node];

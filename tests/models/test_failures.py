@@ -14,8 +14,8 @@ from latentbold.models.engine.program import compiled
 from latentbold.models.sampling.fit import fit
 from latentbold.models.spec.settings import Sampler
 
-# Stan writes all its output, of which the last lines are then cut off.
-CUT = """"$real" "$@"
+# Stan prints and writes all its output, of which the last lines are then cut off.
+CUT = """"$real" "$@" | grep '^draw' | head -n -2
 for word in "$@"; do case "$word" in file=*.csv) output="${word#file=}";; esac; done
 grep -v '^#' "$output" | head -n -2 > "$output.part"; mv "$output.part" "$output"
 """
@@ -60,11 +60,24 @@ def test_a_full_disk_is_named(tmp_path, monkeypatch, work):
         work(stand_in(tmp_path, CUT), punishment_trials())
 
 
-def test_a_failure_to_start_gives_its_reason_and_a_remedy():
+def test_a_likelihood_that_is_nowhere_finite_gives_the_participant_and_a_remedy():
     table = punishment_trials()
-    with pytest.raises(InputError, match=r"not finite at the starting values.*data.derived.*It printed: .*log\(0\)"):
-        bound_model = bound_model_of(table.assign(dictator=table["dictator"] * 1e6), M5, PUNISHMENT | {"impact": 2e6})
+    table["dictator"] *= np.where(table["subject"] == "03", 1e6, 1)
+    model = M5 | {"bounds": {"delta": [1, 10], "lambda": [1, 10]}}
+    table["impact"] = np.where(table["subject"] == "03", 2e6, 2)
+    bound_model = bound_model_of(table, model, PUNISHMENT | {"impact": "impact"})
+    with pytest.raises(InputError, match=r"likelihood of 03 is not finite at any value tried.*data.derived"):
         fit(program("vicarious"), bound_model, Sampler(), np.random.default_rng(0))
+
+
+def test_a_function_that_throws_leaves_the_fit_to_the_sampler_that_can_reject(tmp_path):
+    throws = """case "$*" in *fixed_param*) echo 'Exception: log1m: x is 1.2'; exit 1;; esac; exec "$real" "$@\""""
+    bound_model, said = bound_model_of(punishment_trials(), M5 | {"pooling": "pooled"}, PUNISHMENT), []
+    sampler = Sampler(chains=2, warmup=200, draws=100, retries=0)
+    found = fit(stand_in(tmp_path, throws), bound_model, sampler, np.random.default_rng(0), say=said.append)
+    assert found.diagnostics["algorithm"] == "nuts"
+    assert "log1m: x is 1.2" in said[0]
+    assert found.diagnostics["max_rhat"] < 1.2
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,11 @@ def run(bound_model, sampler=SHORT, **options):
     return fit(program("vicarious"), bound_model, sampler, np.random.default_rng(1), **options)
 
 
-def test_posterior_equals_numerical_integration():
+either_algorithm = pytest.mark.parametrize("algorithm", ["auto", "nuts"])
+
+
+@either_algorithm
+def test_posterior_equals_numerical_integration(algorithm):
     model = {"model": "vicarious", "fixed": {"eta": 1}, "pooling": "pooled"}
     bound_model = simulated(model, [0.8, 0.6], punishment_trials(3))
     # The default prior is flat over the bounds.
@@ -45,16 +49,17 @@ def test_posterior_equals_numerical_integration():
     weights = np.exp(log_lik - log_lik.max())
     mean = np.average(grid, axis=0, weights=weights)
     sd = np.sqrt(np.average((grid - mean) ** 2, axis=0, weights=weights))
-    found = run(bound_model, Sampler(draws=2000))
+    found = run(bound_model, Sampler(algorithm=algorithm, draws=2000))
     assert found.diagnostics["converged"]
     np.testing.assert_allclose(flat(found.draws.values).mean(axis=0)[:, 0], mean, atol=0.07 * sd.min())
     np.testing.assert_allclose(flat(found.draws.values).std(axis=0)[:, 0], sd, rtol=0.07)
 
 
-def test_a_failed_fit_is_retried_more_strictly_and_is_not_read_as_good(tmp_path):
+@either_algorithm
+def test_a_failed_fit_is_retried_more_strictly_and_is_not_read_as_good(tmp_path, algorithm):
     bound_model, said = simulated(M5, [0.8, 4, 2, 1], punishment_trials()), []
-    found = run(bound_model, Sampler(chains=2, warmup=100, draws=100, retries=1), say=said.append)
-    assert "again with" in said[0]
+    found = run(bound_model, Sampler(algorithm=algorithm, chains=2, warmup=100, draws=100, retries=1), say=said.append)
+    assert len(said) == 1 and "200 draws" in said[0]
     assert (found.diagnostics["attempts"], found.diagnostics["draws"], found.diagnostics["converged"]) == (
         2,
         200,
@@ -75,10 +80,9 @@ def test_chains_that_have_met_are_continued_where_they_stopped():
         {"model": "vicarious", "fixed": {"eta": 1}, "pooling": "pooled"}, [0.8, 0.6], punishment_trials(3)
     )
     strict, said = Standard(1.05, 1e6, 0, 0), []
-    first = run(bound_model, SHORT, standard=strict).draws
-    longer = run(
-        bound_model, SHORT.model_copy(update={"retries": 2}), standard=strict, say=said.append, threads=2
-    ).draws
+    nuts = SHORT.model_copy(update={"algorithm": "nuts"})
+    first = run(bound_model, nuts, standard=strict).draws
+    longer = run(bound_model, nuts.model_copy(update={"retries": 2}), standard=strict, say=said.append, threads=2).draws
     assert [text.rpartition("; ")[2] for text in said] == ["going on to 400 draws", "going on to 800 draws"]
     np.testing.assert_array_equal(longer.component[:, :200], first.component)
     np.testing.assert_allclose(longer.stats["step_size"], np.tile(first.stats["step_size"], 4))
@@ -88,18 +92,24 @@ def test_chains_that_have_met_are_continued_where_they_stopped():
     )
 
 
-def test_a_posterior_too_large_to_hold_is_refused_and_retries_stop_short_of_it(monkeypatch):
+@either_algorithm
+def test_a_posterior_too_large_to_hold_is_refused_and_retries_stop_short_of_it(monkeypatch, algorithm):
     bound_model = simulated(M5, [0.8, 4, 2, 1], punishment_trials(3))
     monkeypatch.setattr("latentbold.models.spec.bound_model.MAX_DRAWN", 2 * 12 * 399)
     with pytest.raises(InputError, match=r"Lower sampler\.draws to 399"):
         run(bound_model, Sampler(chains=2, draws=400))
-    found = run(bound_model, SHORT.model_copy(update={"retries": 3}), standard=Standard(1.05, 1e6, 0, 0)).diagnostics
+    found = run(
+        bound_model, SHORT.model_copy(update={"algorithm": algorithm, "retries": 2}), standard=Standard(1.05, 1e6, 0, 0)
+    ).diagnostics
     assert (found["draws"], found["converged"]) == (200, False)
 
 
-def test_the_number_of_cores_changes_nothing():
+@either_algorithm
+def test_the_number_of_cores_changes_nothing(algorithm):
     bound_model = simulated(M5, [0.8, 4, 2, 1], punishment_trials())
-    np.testing.assert_array_equal(run(bound_model).draws.component, run(bound_model, threads=2).draws.component)
+    sampler = SHORT.model_copy(update={"algorithm": algorithm})
+    one, two = (run(bound_model, sampler, threads=threads).draws.component for threads in (1, 2))
+    np.testing.assert_array_equal(one, two)
 
 
 def test_gaps_in_the_data_are_fitted_and_flagged():
@@ -144,9 +154,10 @@ def shipped(config, name, trials):
     return program(bound_model.card.reference), bound_model
 
 
-def test_m5_matches_fengs_published_estimates(shared):
+@either_algorithm
+def test_m5_matches_fengs_published_estimates(shared, algorithm):
     executable, bound_model = shipped("feng2023.yaml", "M5", shared / "data/feng2023/all_data.csv")
-    draws = run(bound_model, Sampler(chains=4, warmup=300, draws=1500, retries=0), threads=2).draws
+    draws = run(bound_model, Sampler(algorithm=algorithm, chains=4, warmup=300, draws=1500, retries=0), threads=2).draws
     published = pd.read_csv(shared / "reference/feng2023/published_estimates.csv", dtype={"subjid": str})
     published = published.set_index("subjid").loc[bound_model.parameters.subjects]
     for ours, theirs in zip(flat(draws.values).mean(axis=0), published.to_numpy().T, strict=True):

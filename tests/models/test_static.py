@@ -76,6 +76,8 @@ def test_log_density_equals_the_plain_programs_in_any_coordinates():
             point | {"raw": raw_of(z, mu, sigma).reshape(4, 5)}, oracles.punishment_data(trials), sig_figs=15
         )
         ours, _ = log_density(bound_model, point | {"z": z}, geometry)
+        component = mu + sigma * raw_of(z, mu, sigma).reshape(4, 5)
+        np.testing.assert_allclose(geometry.coordinates(component[None], mu, sigma).ravel(), z, atol=1e-8)
         gaps.append(ours - theirs["lp__"][0] - np.linalg.slogdet(np.array(steps) / 2e-6)[1])
     assert np.ptp(gaps) < 1e-6
 

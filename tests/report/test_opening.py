@@ -20,6 +20,7 @@ from latentbold.workflow.report import report, sections_of
 
 DECLARED = {table.pattern: table.columns for stage in STAGES.values() for table in stage.plan.tables}
 FIT = {"max_rhat": 1.002, "min_ess_bulk": 900, "min_ess_tail": 800, "divergences": 0, "chains": 4, "draws": 1000}
+FIT |= {"algorithm": "nuts", "thinning": 1}
 FIT |= {"converged": True, "problem": None, "attempts": 1, "adapt_delta": 0.8, "options": "0, 2"}
 FIT |= {"learns": False}
 RANK = {"looic_difference_se": [0, 5] * 2, "looic_weight": [1, 0] * 2, "bad_k": 0, "observations": [400, 400, 20, 20]}
@@ -143,6 +144,14 @@ def test_exclusions_and_circular_regions_open_the_report(tiny, tmp_path):
     assert "1 cluster survives correction" in findings and "no cluster survives correction" in findings
 
 
+def test_the_methods_name_the_sampler_that_ran(finished):
+    gibbs = {"algorithm": "gibbs", "thinning": 7, "adapt_delta": None}
+    text = as_markdown(methods(finished({"fits/A/diagnostics": gibbs}), {"latentbold": "9.9", "cmdstan": "8.8"}))
+    assert "each posterior by Metropolis-within-Gibbs (Tierney, 1994)" in text
+    assert "one in every 7 (A) iterations" in text
+    assert "Hoffman and Gelman" not in text and "no divergent transition" not in text
+
+
 def test_the_methods_say_what_ran(finished):
     changes = {"fits/A/diagnostics": {"attempts": 3, "draws": 4000, "adapt_delta": 0.95}}
     changes |= {"recovery/parameters": {"unconverged": 2}, "imaging/runs": {"left_out": [None, "it moved"]}}
@@ -153,6 +162,7 @@ def test_the_methods_say_what_ran(finished):
         "3 trials of 1 participant, of which 2 have a response",
         "μ ~ Normal(0, 10) and σ ~ half-Cauchy(0, 5)",
         "attempt 3, with 4000 kept draws per chain and a target acceptance rate of 0.95",
+        "each posterior with the No-U-Turn sampler",
         "on 4000 evenly spaced draws",
         "A had the lowest LOOIC (100.0)",
         "We left out 2 refits",

@@ -1,6 +1,7 @@
 """What every script needs from its rule: settings, a seed, marked outputs, progress, plain errors and a record."""
 
 import errno
+import logging
 import os
 import sys
 import traceback
@@ -18,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from latentbold.core.errors import InputError, listing
+from latentbold.core.progress import LOGGER
 from latentbold.core.reruns.aliases import original
 from latentbold.core.reruns.recipe import Recipe
 from latentbold.core.reruns.witness import Witness
@@ -44,6 +46,17 @@ def _cause(error: BaseException) -> str | None:
     return f"{os.strerror(error.errno)}{place}."
 
 
+class _Relay(logging.Handler):
+    """Hands the library's messages on progress to a job."""
+
+    def __init__(self, job: "Job") -> None:
+        super().__init__()
+        self.job = job
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.job.say(record.getMessage())
+
+
 class Job:
     """One run of a rule, whose `params.settings` came from `settings()` in the rules."""
 
@@ -62,6 +75,7 @@ class Job:
         self._seeds: dict[str, list[int]] = {}
 
     def __enter__(self) -> Self:
+        LOGGER.handlers, LOGGER.propagate = [_Relay(self)], False
         if self.threads > 1:
             # They are for chains and spheres. In BLAS too they would compete, and could change a sum's last digit.
             os.environ["OPENBLAS_NUM_THREADS"] = "1"

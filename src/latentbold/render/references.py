@@ -56,6 +56,8 @@ REFERENCES = {
     "components. Biometrics Bulletin, 2(6), 110–114.",
     "Tustison et al., 2010": "Tustison, N. J., Avants, B. B., Cook, P. A., et al. (2010). N4ITK: Improved N3 bias "
     "correction. IEEE Transactions on Medical Imaging, 29(6), 1310–1320.",
+    "Tierney, 1994": "Tierney, L. (1994). Markov chains for exploring posterior distributions. The Annals of "
+    "Statistics, 22(4), 1701–1728.",
     "Tzourio-Mazoyer et al., 2002": "Tzourio-Mazoyer, N., Landeau, B., Papathanassiou, D., et al. (2002). Automated "
     "anatomical labeling of activations in SPM using a macroscopic anatomical parcellation of the MNI MRI "
     "single-subject brain. NeuroImage, 15(1), 273–289.",

@@ -9,6 +9,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from latentbold.models.engine.evaluate import unit_log_likelihood
+from latentbold.models.sampling.criteria import fastest
 from latentbold.models.sampling.draws import Draws, flat
 from latentbold.models.sampling.fit import fit
 from latentbold.models.spec.bound_model import BoundModel
@@ -37,9 +38,8 @@ def held_out(
     parameters, trials = bound_model.parameters, bound_model.trials
     refit = None
     if parameters.pooling != "individual":
-        refit = fit(
-            program, replace(bound_model, trials=trials[~np.isin(trials.subject, held)]), sampler, rng, threads=threads
-        )
+        training = replace(bound_model, trials=trials[~np.isin(trials.subject, held)])
+        refit = fit(program, training, fastest(sampler), rng, threads=threads)
     rows = []
     for subject in held:
         own = replace(bound_model, trials=trials[trials.subject == subject])

@@ -90,6 +90,13 @@ def cells(
     return Cells(learner, of_trial, first_trial)
 
 
+def cells_by_unit(bound_model: BoundModel, computation: Computation) -> CellData:
+    """All trials, merged as far as they can be, with each cell's log-likelihood added to that of its unit."""
+    found = cells(bound_model, bound_model.trials, computation, counts=True)
+    unit = bound_model.parameters.unit_of[bound_model.trials.subject[found.first]]
+    return found.data | {"result_of": unit + 1}
+
+
 def _included(bound_model: BoundModel, trials: Trials, computation: Computation) -> np.ndarray:
     if computation is not Computation.LATENTS:
         return trials.answered

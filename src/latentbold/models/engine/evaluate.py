@@ -3,20 +3,17 @@
 `theta` is always an array of draws by `Parameters.theta`'s positions.
 """
 
-import subprocess
-import tempfile
+import io
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from stanio import dump_stan_json
 
-from latentbold.models.engine.cells import Cells, cells
-from latentbold.models.engine.failures import stan_failure
-from latentbold.models.engine.hierarchy import no_hierarchy
+from latentbold.models.engine.cells import Cells, cells, cells_by_unit
 from latentbold.models.engine.program import Computation
+from latentbold.models.engine.runs import Runner
 from latentbold.models.engine.stan_data import CellData
 from latentbold.models.spec.bound_model import BoundModel, Trials
 
@@ -29,26 +26,16 @@ def _run(program: Path, trials: CellData, theta: np.ndarray, n_result: int, seed
     positions = {name: np.asarray(value) for name, value in trials.items() if name in ("cell_index", "node_index")}
     used = np.unique(np.concatenate([own.ravel() for own in positions.values()]))
     renumbered = {name: np.searchsorted(used, own) + 1 for name, own in positions.items()}
-    data = {**trials, **renumbered, **no_hierarchy(len(used)), "n_result": n_result}
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "data.json").write_text(dump_stan_json(data))
-        header = ",".join(["lp__", *(f"given.{i + 1}" for i in range(len(used)))])
-        draws = np.column_stack([np.zeros(len(theta)), theta[:, used - 1]])
-        np.savetxt(f"{folder}/draws.csv", draws, fmt="%.9g", delimiter=",", header=header, comments="")
-        # cmdstanpy's generate_quantities accepts only the output of a fit, and these values may come from anywhere.
-        command = "generate_quantities fitted_params=draws.csv data file=data.json output file=out.csv random"
-        done = subprocess.run(
-            [program.resolve(), *command.split(), f"seed={seed}"], cwd=folder, capture_output=True, text=True
-        )
-        printed = done.stdout + done.stderr
-        if done.returncode or "Exception" in printed:
-            raise stan_failure("evaluate the model", done.returncode or None, printed, folder)
-        with Path(folder, "out.csv").open() as stream:
-            # Comments and the header are skipped, and so is a last line that was cut short.
-            lines = [line for line in stream if not line.startswith(("#", "result")) and line.endswith("\n")]
-        if len(lines) != len(theta):
-            raise stan_failure("evaluate the model", 0, printed, folder)
-    return np.loadtxt(lines, delimiter=",", ndmin=2)
+    data = {**trials, **renumbered, "n_given": len(used), "n_result": n_result}
+    draws = io.StringIO()
+    header = ",".join(["lp__", *(f"given.{i + 1}" for i in range(len(used)))])
+    values = np.column_stack([np.zeros(len(theta)), theta[:, used - 1]])
+    np.savetxt(draws, values, fmt="%.9g", delimiter=",", header=header, comments="")
+    runner = Runner.of(program, "evaluate the model", data)
+    with runner.run("generate_quantities fitted_params=draws.csv", seed, {}, {"draws.csv": draws.getvalue()}) as done:
+        if "Exception" in done.printed:
+            raise done.failure(None)
+        return done.table(len(theta))[1]
 
 
 def batches(trials: Trials, n_draws: int) -> list[np.ndarray]:
@@ -69,9 +56,8 @@ def log_likelihood(
 
 def unit_log_likelihood(program: Path, bound_model: BoundModel, theta: np.ndarray) -> np.ndarray:
     """Per draw, the summed log-likelihood of each unit, on the scale of the standardised response."""
-    found = cells(bound_model, bound_model.trials, Computation.LOG_LIKELIHOOD, counts=True)
-    unit = bound_model.parameters.unit_of[bound_model.trials.subject[found.first]]
-    return _run(program, found.data | {"result_of": unit + 1}, theta, bound_model.parameters.n_units)
+    data = cells_by_unit(bound_model, Computation.LOG_LIKELIHOOD)
+    return _run(program, data, theta, bound_model.parameters.n_units)
 
 
 def latents(program: Path, bound_model: BoundModel, theta: np.ndarray) -> pd.DataFrame:

@@ -13,7 +13,15 @@ NO_MEMORY = re.compile(r"bad_alloc|out of memory|memory exhausted|Cannot allocat
 NO_ROOM = re.compile(r"No space left on device|Disk quota exceeded")
 TELLING = re.compile(r"exception|error|no such file|not finite|log\(0\)", re.IGNORECASE)
 MORE_MEMORY = "Run fewer jobs at once with --cores, or on a cluster raise the job's mem_mb."
+NOT_FINITE = (
+    "Large amounts or outcomes cause this: divide them under data.derived, or narrow the model's `bounds`. In a model "
+    "of your own, also look for a log, root or division that can be undefined."
+)
 MORE_ROOM = "Free some space, or set TMPDIR to a folder that has more."
+
+
+class Rejection(InputError):
+    """A model's function refused its arguments, as `log1m` does above 1."""
 
 
 def stan_failure(doing: str, status: int | None, printed: str, scratch: Path | str) -> InputError:
@@ -21,7 +29,8 @@ def stan_failure(doing: str, status: int | None, printed: str, scratch: Path | s
 
     `status` is its exit code, or minus the signal that ended it, or None if neither is known.
     """
-    return InputError(f"Stan could not {doing}: {_cause(status, printed, Path(scratch))}")
+    kind = Rejection if "Exception:" in printed and not NO_MEMORY.search(printed) else InputError
+    return kind(f"Stan could not {doing}: {_cause(status, printed, Path(scratch))}")
 
 
 def _cause(status: int | None, printed: str, scratch: Path) -> str:
@@ -36,11 +45,8 @@ def _cause(status: int | None, printed: str, scratch: Path) -> str:
         ended = signal.Signals(-status)
         return f"it was ended by the signal {ended.name} ({signal.strsignal(ended)}). {_last_words(printed)}".strip()
     if "Initialization failed" in printed:
-        return (
-            "the likelihood or its gradient is not finite at the starting values. Large amounts or outcomes cause "
-            "this: divide them under data.derived, or narrow the model's `bounds`. In a model of your own, also look "
-            f"for a log, root or division that can be undefined. {_last_words(printed)}"
-        ).strip()
+        cause = "the likelihood or its gradient is not finite at the starting values."
+        return f"{cause} {NOT_FINITE} {_last_words(printed)}".strip()
     if status == 0:
         return f"its output in {scratch.parent} is cut short, as when a disk or quota is full. {MORE_ROOM}"
     ending = "it failed" if status is None else f"it ended with the exit code {status}"

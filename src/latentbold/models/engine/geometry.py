@@ -1,4 +1,4 @@
-"""Learning the sampler's coordinates from a pilot run. stan/engine/hierarchy.stan explains and applies them.
+"""Learning the No-U-Turn sampler's coordinates from earlier draws. stan/engine/nuts.stan explains and applies them.
 
 Stan goes from a standard normal z to a component b: mixing, warp, the approximate posterior's mean and SD, stretch.
 `Geometry.learn` takes draws of b back through those steps, and fits each so that what remains looks standard normal.
@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtri
+
+from latentbold.models.engine.stan_data import NutsData
 
 WIDE_SD = 1.6
 """A group with a larger SD lies largely against the bounds, where the likelihood is flat over a long way."""
@@ -19,7 +22,7 @@ NO_WARP = (0, 1, 0)
 MAX_SKEW = 0.8
 """Below 1, so that the warp is monotonic."""
 FULL_QUADRATIC = 8
-"""With more slots than this, a short pilot run cannot estimate their correlations."""
+"""With more slots than this, a short run cannot estimate their correlations."""
 
 
 @dataclass(frozen=True)
@@ -53,19 +56,16 @@ class Geometry:
     @classmethod
     def learn(cls, component: np.ndarray, log_lik: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Self:
         """From draws of the components (draws, slots, units), their prior's mean and SD, and `log_lik` by unit."""
-        prior_precision = sd**-2.0
         typical_prior_variance = (sd**2).mean(axis=0)[:, 0]
         information = _information(component, log_lik, typical_prior_variance**-1)
 
         # By a low quantile, since a few draws from a long tail of sigma do not make a group wide.
         is_wide = np.quantile(sd[..., 0], 0.1, axis=0) > WIDE_SD
-        unstretched = np.where(is_wide[:, None], _unstretched(component), component)
+        stretch = np.where(is_wide, STRETCH, 0.0)
+        unstretched = _unstretched(component, stretch)
         information[is_wide] = CENTRED
         pull = information * unstretched.mean(axis=0)
-
-        posterior_precision = prior_precision + information
-        posterior_mean = (mean * prior_precision + pull) / posterior_precision
-        remainder = (unstretched - posterior_mean) * np.sqrt(posterior_precision)
+        remainder = _remainder(unstretched, information, pull, mean, sd)
 
         # A Gaussian copula: the remainders' quantiles give the warp, and their ranks the correlation.
         normal_scores = ndtri((np.arange(len(remainder)) + 0.5) / len(remainder))
@@ -74,8 +74,48 @@ class Geometry:
             pull=pull,
             mixing=np.linalg.cholesky(_correlation(remainder, normal_scores)),
             warp=_warp(remainder, normal_scores),
-            stretch=np.where(is_wide, STRETCH, 0.0),
+            stretch=stretch,
         )
+
+    def coordinates(self, component: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+        """The z of each draw of the components, by draw, slot and unit."""
+        unstretched = _unstretched(component, self.stretch)
+        shift, slope, skew = self.warp
+        warped = _remainder(unstretched, self.information, self.pull, mean, sd) - shift
+        # The rising root of warped = slope * u + skew * sqrt(1 + u^2).
+        gap = slope**2 - skew**2
+        correlated = (slope * warped - skew * np.sqrt(warped**2 + gap)) / gap
+        return np.linalg.solve(self.mixing, correlated.T).T
+
+    @property
+    def data(self) -> NutsData:
+        n_slots, n_units = self.information.shape
+        # Every unit's own matrix, within one for the whole vector.
+        unit, row, column = np.nonzero(self.mixing)
+        mixing = sparse.csr_array((self.mixing[unit, row, column], (row * n_units + unit, column * n_units + unit)))
+        return NutsData(
+            n_coordinates=n_slots * n_units,
+            slot_of=np.repeat(np.arange(n_slots), n_units) + 1,
+            information=self.information.ravel(),
+            pull=self.pull.ravel(),
+            mixing_size=mixing.nnz,
+            mixing_values=mixing.data,
+            mixing_columns=mixing.indices + 1,
+            mixing_starts=mixing.indptr + 1,
+            warp=self.warp.reshape(3, -1),
+            stretch=np.repeat(self.stretch, n_units),
+            stretch_origin=STRETCH_ORIGIN,
+        )
+
+
+def _remainder(
+    unstretched: np.ndarray, information: np.ndarray, pull: np.ndarray, mean: np.ndarray, sd: np.ndarray
+) -> np.ndarray:
+    """The distance from the approximate posterior's mean, in its SDs."""
+    prior_precision = sd**-2.0
+    posterior_precision = prior_precision + information
+    posterior_mean = (mean * prior_precision + pull) / posterior_precision
+    return (unstretched - posterior_mean) * np.sqrt(posterior_precision)
 
 
 def _warp(remainder: np.ndarray, normal_scores: np.ndarray) -> np.ndarray:
@@ -96,9 +136,9 @@ def _correlation(remainder: np.ndarray, normal_scores: np.ndarray) -> np.ndarray
     return (1 - shrinkage) * scores.mT @ scores / (normal_scores @ normal_scores) + shrinkage * np.eye(n_slots)
 
 
-def _unstretched(b: np.ndarray) -> np.ndarray:
-    """The v for which b = v + STRETCH * (v - STRETCH_ORIGIN)^3, by the hyperbolic solution of a cubic."""
-    scale = 2 / np.sqrt(3 * STRETCH)
+def _unstretched(b: np.ndarray, stretch: np.ndarray) -> np.ndarray:
+    """The v for which b = v + stretch * (v - STRETCH_ORIGIN)^3 in each slot, by the hyperbolic solution of a cubic."""
+    scale = 2 / np.sqrt(3 * stretch[:, None].clip(1e-30))
     return STRETCH_ORIGIN + scale * np.sinh(np.arcsinh(3 * (b - STRETCH_ORIGIN) / scale) / 3)
 
 

@@ -159,7 +159,7 @@ def compiled(source: str, say: Callable[[str], None] = print) -> Path:
     key = hashlib.sha256(f"{source}{cmdstan()}{MAKE_OPTIONS}{stan_version()}".encode()).hexdigest()[:20]
 
     def build(executable: Path) -> None:
-        say("compiling a Stan program, which takes about a minute, once")
+        say("compiling a Stan program, which takes a minute or two, once")
         _compile(source, executable)
 
     return cached(f"stan-{key}", build)

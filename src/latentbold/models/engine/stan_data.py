@@ -50,10 +50,10 @@ class LearnerData(CellData, NodeData):
 
 
 class HierarchyData(TypedDict):
-    """The priors and the sampler's coordinates; see hierarchy.stan. `basis` and `mixing` are sparse matrices."""
+    """The priors and the link; see hierarchy.stan. `basis` is a sparse matrix."""
 
-    n_given: int
-    n_free: int
+    n_units: int
+    n_slots: int
     n_theta: int
     n_means: int
     n_scales: int
@@ -61,14 +61,51 @@ class HierarchyData(TypedDict):
     basis_values: np.ndarray
     basis_columns: np.ndarray
     basis_starts: np.ndarray
-    mean_basis: np.ndarray
-    mean_of: np.ndarray
-    scale_of: np.ndarray
     lowest: np.ndarray
     width: np.ndarray
+    design: np.ndarray
+    in_slot: np.ndarray
+    has_scale: np.ndarray
+    mean_basis: np.ndarray
     mu_scale: float
     sigma_scale: float
     sigma_is_cauchy: int
+
+
+class GibbsData(TypedDict):
+    """The starts, length and proposals of some chains; see gibbs.stan."""
+
+    n_starts: int
+    n_draws: int
+    passes_per_draw: int
+    tuning: int
+    first_b: np.ndarray
+    first_population: np.ndarray
+    relaxation: np.ndarray
+    n_moves: int
+    schedule: np.ndarray
+    n_directions: int
+    direction: np.ndarray
+    curvature: np.ndarray
+    slope: np.ndarray
+    n_bumps: int
+    bump_share: np.ndarray
+    bump_centre: np.ndarray
+    bump_root: np.ndarray
+    population_share: np.ndarray
+    walk_share: np.ndarray
+    slide_share: np.ndarray
+    n_axes: int
+    axis: np.ndarray
+    walk_lengths: np.ndarray
+    slide_lengths: np.ndarray
+
+
+class NutsData(TypedDict):
+    """The coordinates of Stan's own sampler; see nuts.stan. `mixing` is a sparse matrix."""
+
+    n_coordinates: int
+    slot_of: np.ndarray
     information: np.ndarray
     pull: np.ndarray
     mixing_size: int
@@ -78,3 +115,12 @@ class HierarchyData(TypedDict):
     warp: np.ndarray
     stretch: np.ndarray
     stretch_origin: float
+
+
+UNUSED = {"n_given": 0} | {
+    name: 0
+    for part in (HierarchyData, GibbsData, NutsData)
+    for name, kind in part.__annotations__.items()
+    if kind is not np.ndarray
+}
+"""The data of the parts that a run does not use. Their arrays then have no entries, and Stan does not ask for those."""

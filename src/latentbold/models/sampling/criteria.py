@@ -24,6 +24,11 @@ FOR_MEANS = Standard(1.05, 100, 0, 0.01)
 """Enough for the many refits of a simulation study, of which little but the posterior means is used."""
 
 
+def fastest(sampler: Sampler) -> Sampler:
+    """For fits whose estimates are not reported. Every algorithm samples the same posterior."""
+    return sampler.model_copy(update={"algorithm": "auto"})
+
+
 def refit_sampler(sampler: Sampler, draws: int) -> Sampler:
     """The study's sampler, cut to what posterior means need."""
-    return sampler.model_copy(update={"warmup": min(sampler.warmup, REFIT_WARMUP), "draws": draws})
+    return fastest(sampler).model_copy(update={"warmup": min(sampler.warmup, REFIT_WARMUP), "draws": draws})

@@ -2,7 +2,6 @@
 
 from typing import TypedDict
 
-import numpy as np
 from arviz_stats.base import array_stats
 
 from latentbold.models.sampling.criteria import PUBLISHABLE, Standard
@@ -30,7 +29,9 @@ class Verdict(Measures):
 class Diagnostics(Verdict):
     """The verdict on a fit's last attempt, and what the fit took. These are columns of its diagnostics table."""
 
+    algorithm: str
     attempts: int
+    thinning: int
     adapt_delta: float
     cpu_seconds: float
 
@@ -38,9 +39,7 @@ class Diagnostics(Verdict):
 def diagnose(draws: Draws, standard: Standard = PUBLISHABLE) -> Verdict:
     """Measure the draws, and hold them to the standard."""
     n_chains, n_draws = draws.component.shape[:2]
-    parts = draws.probit, draws.parameters.basis @ draws.mu, draws.sigma
-    side_by_side = np.concatenate([part.reshape(n_chains, n_draws, -1) for part in parts], axis=2)
-    values = side_by_side.transpose(2, 0, 1).copy()  # by parameter, chain and draw
+    values = draws.quantities
     measures = Measures(
         max_rhat=float(array_stats.rhat(values).max()),
         min_ess_bulk=float(array_stats.ess(values, method="bulk").min()),

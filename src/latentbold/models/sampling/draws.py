@@ -45,6 +45,22 @@ class Draws:
             [values[..., parameters.group_of == g].mean(axis=-1) for g in range(len(parameters.groups))], axis=-1
         )
 
+    @property
+    def quantities(self) -> np.ndarray:
+        """All that must have converged, by quantity, chain and draw: units' values, then group means, then SDs."""
+        parts = self.probit, self.parameters.basis @ self.mu, self.sigma
+        side_by_side = np.concatenate([part.reshape(*self.component.shape[:2], -1) for part in parts], axis=2)
+        return side_by_side.transpose(2, 0, 1).copy()
+
+    def flat(self, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """`component`, `mu` and `sigma` of evenly spaced draws, with the chains joined."""
+        return flat(self.component, most), flat(self.mu, most), flat(self.sigma, most)
+
+    def at(self, kept: slice | np.ndarray) -> "Draws":
+        """These draws of each chain."""
+        stats = {name: values[:, kept] for name, values in self.stats.items()}
+        return Draws(self.parameters, self.component[:, kept], self.mu[:, kept], self.sigma[:, kept], stats)
+
     def followed_by(self, later: "Draws") -> "Draws":
         """Each chain with its continuation."""
         joined = {name: np.hstack([getattr(self, name), getattr(later, name)]) for name in ("component", "mu", "sigma")}

@@ -71,6 +71,24 @@ class Parameters:
         """Per slot. Only a hierarchy has any."""
         return len(self.groups) if self.hierarchical else 0
 
+    @property
+    def n_means(self) -> int:
+        return len(self.slots) * self.n_group_means
+
+    @property
+    def n_scales(self) -> int:
+        return len(set(self.scale_names)) if self.hierarchical else 0
+
+    @property
+    def design(self) -> np.ndarray:
+        """Units by the terms that a component's means multiply: 1 for the unit's group."""
+        return np.eye(len(self.groups))[self.group_of] if self.hierarchical else np.empty((self.n_units, 0))
+
+    def population(self, mu: np.ndarray, sigma: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The prior of the components: its means by slot and unit, and its SDs by slot, after any axes of draws."""
+        sd = sigma[..., self.scale_of] if self.hierarchical else np.ones(mu.shape[:-1])
+        return mu @ self.design.T, sd
+
     @cached_property
     def slots_of(self) -> dict[str, list[int]]:
         """The positions of each estimated parameter's slots."""

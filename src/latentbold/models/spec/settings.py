@@ -98,10 +98,19 @@ class Model(Settings):
 
 
 class Sampler(Settings):
-    """Settings of Stan's sampler."""
+    """How posteriors are sampled."""
 
+    algorithm: Literal["auto", "nuts"] = Field(
+        "auto",
+        description="`auto` updates each participant alone, which is fast and crosses between modes, and takes the "
+        "No-U-Turn sampler where that is faster. `nuts` always takes the No-U-Turn sampler.",
+    )
     chains: int = Field(4, ge=2, le=32, description="Number of chains.")
-    warmup: int = Field(1000, ge=100, le=100_000, description="Warm-up iterations per chain.")
+    warmup: int = Field(
+        1000, ge=100, le=100_000, description="Warm-up iterations per chain. `auto` adds more if it needs them."
+    )
     draws: int = Field(1000, ge=100, le=100_000, description="Kept draws per chain.")
-    adapt_delta: float = Field(0.8, gt=0, lt=1, description="Target acceptance rate of the first attempt.")
+    adapt_delta: float = Field(
+        0.8, gt=0, lt=1, description="Target acceptance rate of the No-U-Turn sampler's first attempt."
+    )
     retries: int = Field(3, ge=0, le=5, description="Further, stricter attempts after a fit that did not converge.")

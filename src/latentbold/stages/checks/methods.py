@@ -36,7 +36,7 @@ def _validation(study: Config) -> str:
 def refits(study: Config, draws: int) -> str:
     """How a simulated study was sampled."""
     sampler = refit_sampler(study.sampler, draws)
-    return f"{sampler.chains} chains of {sampler.warmup} warm-up iterations and at least {sampler.draws} draws"
+    return f"{sampler.chains} chains of at least {sampler.warmup} warm-up iterations and {sampler.draws} draws"
 
 
 def _recovery(study: Config) -> Iterator[str]:
@@ -59,7 +59,8 @@ def _recovery(study: Config) -> Iterator[str]:
 def lenient_convergence() -> str:
     """The first paragraph that describes fits to simulated data ends in this."""
     return (
-        f"Fits to simulated data counted as converged with R-hat ≤ {FOR_MEANS.max_rhat:g}, a bulk effective sample "
+        "Fits to simulated data used Metropolis-within-Gibbs (Tierney, 1994), or the No-U-Turn sampler where that "
+        f"mixed slowly. They counted as converged with R-hat ≤ {FOR_MEANS.max_rhat:g}, a bulk effective sample "
         f"size of at least {FOR_MEANS.min_ess_bulk:g} and at most {FOR_MEANS.divergent_share:.0%} divergent "
         f"transitions."
     )

@@ -1,7 +1,5 @@
 """The work of a job that fits one model to the study's data."""
 
-import sys
-
 from latentbold.core.jobs import Job
 from latentbold.models.sampling.draws import write_draws
 from latentbold.models.sampling.estimates import fit_tables
@@ -13,8 +11,7 @@ from latentbold.stages.models.job_inputs import load_bound_model
 def fit_and_write(job: Job) -> None:
     """Sample the posterior of the job's `candidate`, and write it with the tables that stand beside it."""
     program, bound_model = load_bound_model(job)
-    sampler, bars = job.get("sampler", Sampler), job.threads > 1 and sys.stderr.isatty()
-    found = fit(program, bound_model, sampler, job.rng(), threads=job.threads, say=job.say, progress=bars)
+    found = fit(program, bound_model, job.get("sampler", Sampler), job.rng(), threads=job.threads, say=job.say)
     trouble = found.diagnostics["problem"] or ""
     job.say(f"did not converge: {trouble}" if trouble else "converged")
     attrs = {"model": bound_model.candidate.name, "problem": trouble, "simulated": int(job.simulated)}

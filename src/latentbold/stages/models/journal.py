@@ -65,17 +65,19 @@ def convergence(study: Config) -> Table:
     rows = diagnostics(study)
     columns = {
         "Model": rows.index,
+        "Sampler": rows["algorithm"].map({"gibbs": "Gibbs", "nuts": "NUTS"}),
         "Draws": Numbers(f"{row.chains} × {row.draws}" for row in rows.itertuples()),
         "Tries": numbers(rows["attempts"]),
         "R-hat": numbers(rows["max_rhat"], 3),
         "Bulk ESS": numbers(rows["min_ess_bulk"]),
         "Tail ESS": numbers(rows["min_ess_tail"]),
-        "Div.": numbers(rows["divergences"]),
+        "Div.": numbers(rows["divergences"].where(rows["algorithm"] == "nuts")),
         "Converged": yes_no(rows["converged"]),
     }
     note = (
         "The last try of each fit. Draws, chains × kept draws; R-hat, the largest over all participant and group "
-        "parameters; ESS, the smallest effective sample size; div., divergent transitions."
+        "parameters; ESS, the smallest effective sample size; div., divergent transitions, which only the "
+        "No-U-Turn sampler (NUTS) can have."
     )
     return Table("Convergence of the fits", columns, note)
 

@@ -135,25 +135,50 @@ def _hierarchy(study: Config) -> str:
     )
 
 
+def _samplers(study: Config, fits: pd.DataFrame) -> Iterator[str]:
+    """A sentence or two on each algorithm that ran."""
+    sampler = study.sampler
+    for algorithm, own in fits.groupby("algorithm", sort=False):
+        posteriors = "each posterior" if len(own) == len(fits) else joined(own.index)
+        if algorithm == "nuts":
+            yield (
+                f"We sampled {posteriors} with the No-U-Turn sampler (Hoffman and Gelman, 2014) in Stan (Carpenter et "
+                f"al., 2017), in {sampler.chains} chains of {sampler.warmup} warm-up iterations and {sampler.draws} "
+                f"kept draws, with a target acceptance rate of {sampler.adapt_delta:g}. The chains began at dispersed "
+                "points, and moved in an exact reparameterisation of the posterior."
+            )
+        else:
+            thinnings = joined(f"{thinning:.0f} ({name})" for name, thinning in own["thinning"].items())
+            yield (
+                f"We sampled {posteriors} by Metropolis-within-Gibbs (Tierney, 1994), written in Stan (Carpenter et "
+                "al., 2017). Each participant's parameters were updated separately, mostly by independence proposals "
+                "from a mixture of t distributions. Any group means and SDs were updated both given the participants "
+                f"and jointly with them. Each of {sampler.chains} chains began at dispersed points, and the proposals "
+                f"were adapted only during a warm-up of at least {sampler.warmup} iterations. We then kept "
+                f"{sampler.draws} draws per chain, one in every {thinnings} iterations."
+            )
+
+
 def estimation(study: Config) -> Iterator[str]:
     if not study.models:
         return
-    fits, sampler = diagnostics(study), study.sampler
+    fits = diagnostics(study)
     yield _hierarchy(study)
     good = fits[fits["converged"]]
+    no_divergence = "no divergent transition, " if (fits["algorithm"] == "nuts").any() else ""
+    retried = []
+    for row in fits[fits["attempts"] > 1].itertuples():
+        rate = f" and a target acceptance rate of {row.adapt_delta:.4g}" if row.algorithm == "nuts" else ""
+        retried.append(
+            f"{row.Index} failed these criteria at first; the fit reported is attempt {row.attempts}, with {row.draws} "
+            f"kept draws per chain{rate}."
+        )
     yield sentences(
-        "We sampled each posterior with the No-U-Turn sampler (Hoffman and Gelman, 2014) in Stan (Carpenter et al., "
-        f"2017), in {sampler.chains} chains of {sampler.warmup} warm-up iterations and {sampler.draws} kept draws, "
-        f"with a target acceptance rate of {sampler.adapt_delta:g}. Short pilot runs, whose draws were discarded, "
-        f"chose an exact reparameterisation and the starting points.",
-        f"A fit counted as converged if it had no divergent transition, R-hat ≤ {PUBLISHABLE.max_rhat:g}, and bulk and "
+        *_samplers(study, fits),
+        f"A fit counted as converged if it had {no_divergence}R-hat ≤ {PUBLISHABLE.max_rhat:g}, and bulk and "
         f"tail effective sample sizes of at least {PUBLISHABLE.min_ess_bulk:g} for all participant and group "
         "parameters (Vehtari et al., 2021).",
-        *(
-            f"{row.Index} failed these criteria at first; the fit reported is attempt {row.attempts}, with {row.draws} "
-            f"kept draws per chain and a target acceptance rate of {row.adapt_delta:.4g}."
-            for row in fits[fits["attempts"] > 1].itertuples()
-        ),
+        *retried,
         *(f"{row.Index} did not converge ({row.problem})." for row in fits[~fits["converged"]].itertuples()),
         f"In the converged fits, the largest R-hat was {good['max_rhat'].max():.3f} and the smallest effective sample "
         f"size {good[['min_ess_bulk', 'min_ess_tail']].min(axis=None):.0f}.",

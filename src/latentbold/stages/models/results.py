@@ -9,7 +9,7 @@ FIT_COLUMNS = {
     "group": "parameter level group kind mean sd hdi_low hdi_high t df p p_positive converged",
     "bounds": "parameter level low high near_low near_high piled_on converged",
     "diagnostics": "max_rhat min_ess_bulk min_ess_tail divergences chains draws converged problem attempts "
-    "adapt_delta cpu_seconds options worst_outcome best_outcome learns",
+    "algorithm thinning adapt_delta cpu_seconds options worst_outcome best_outcome learns",
 }
 """The tables beside every posterior, wherever it is stored."""
 
