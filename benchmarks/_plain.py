@@ -1,4 +1,4 @@
-"""The plain Stan programs of tests/oracles, run on our trials."""
+"""The plain Stan program of tests/oracles, run on our trials."""
 
 import sys
 import tempfile
@@ -21,7 +21,7 @@ class PlainFit(NamedTuple):
     seconds: float
 
 
-def plain_fit(oracle: str, trials: pd.DataFrame, ours: "Draws", chains: int, warmup: int, draws: int) -> PlainFit:
+def plain_fit(trials: pd.DataFrame, ours: "Draws", chains: int, warmup: int, draws: int) -> PlainFit:
     """Chains start from draws of our posterior, which spares them the search and any minor mode."""
     import cmdstanpy
 
@@ -30,12 +30,12 @@ def plain_fit(oracle: str, trials: pd.DataFrame, ours: "Draws", chains: int, war
     sys.path.append(str(ROOT / "tests"))
     import oracles
 
-    model = cmdstanpy.CmdStanModel(exe_file=compiled(Path(ROOT, f"tests/oracles/{oracle}.stan").read_text()))
+    model = cmdstanpy.CmdStanModel(exe_file=compiled(Path(ROOT, "tests/oracles/punishment.stan").read_text()))
     inits = [
         {"mu": mu[:, 0], "sigma": sigma, "raw": (component - mu) / sigma[:, None]}
         for component, mu, sigma in zip(ours.component[:chains, -1], ours.mu[:, -1], ours.sigma[:, -1], strict=False)
     ]
-    data = getattr(oracles, f"{oracle}_data")(trials)
+    data = oracles.punishment_data(trials)
     settings: dict[str, Any] = {"chains": chains, "parallel_chains": 1, "iter_warmup": warmup, "iter_sampling": draws}
     settings |= {"inits": inits if chains > 1 else inits[0], "seed": 1, "save_warmup": True, "show_progress": False}
     with tempfile.TemporaryDirectory() as folder:

@@ -1,19 +1,40 @@
-"""The posteriors on which samplers are measured."""
+"""The posteriors on which samplers are measured, and how their draws are compared."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from _common import ROOT, shared
-from scipy.special import expit, ndtr
+from arviz_stats.base import array_stats
+from scipy.special import expit, ndtr, ndtri
 
 from latentbold.config.study import load_study
 from latentbold.core.preparation.prepare import prepare
+from latentbold.models.checks.recovery import simulate_study
+from latentbold.models.engine.program import compiled, program_source
+from latentbold.models.sampling.fit import Fit, fit
 from latentbold.models.spec.bound_model import BoundModel, Candidate, bind
-from latentbold.models.spec.settings import Model, Task
+from latentbold.models.spec.settings import Model, Sampler, Task
 
 TRIAL_FILES = {"cutler2021": "Task_data_trial_by_trial.csv", "feng2023": "all_data.csv"}
 REWARD_PROBABILITIES = np.array([0.25, 0.75])
+SEED = 1
+FALSE_ALARMS = 0.001
+"""How often two samples of one posterior may be called different."""
+
+
+def fitted(bound_model: BoundModel, **settings: Any) -> Fit:
+    """On one thread. Its `cpu_seconds` count everything but the compiling."""
+    program = compiled(program_source(bound_model.card))
+    return fit(program, bound_model, Sampler(**settings), np.random.default_rng(SEED))
+
+
+def largest_z(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """The largest difference between posterior means in Monte Carlo errors, and its limit. See `Draws.quantities`."""
+    difference = first.mean(axis=(1, 2)) - second.mean(axis=(1, 2))
+    error = np.hypot(array_stats.mcse(first), array_stats.mcse(second))
+    return np.abs(difference / error).max(), -ndtri(FALSE_ALARMS / 2 / len(first))
 
 
 def simulated_learners(participants: int, trials: int, seed: int) -> BoundModel:
@@ -39,6 +60,36 @@ def simulated_learners(participants: int, trials: int, seed: int) -> BoundModel:
         }
     )
     return bind(Candidate(name="learning", model=Model(model="rescorla_wagner"), task=Task(options=[0, 1])), table)
+
+
+def simulated_punishers(participants: int, trials: int, seed: int) -> BoundModel:
+    """M5 with the default priors. Every trial has its own offer, so that no cells merge."""
+    rng = np.random.default_rng(seed)
+    subject, trial = np.indices((participants, trials)).reshape(2, -1)
+    dictator = rng.uniform(6, 12, len(trial))
+    columns = {"dictator": dictator, "recipient": 12 - dictator, "context": np.where(trial % 2, "near", "far")}
+    table = pd.DataFrame({"subject": subject.astype(str), "trial": trial, "choice": 0.0} | columns)
+    model, task = Model(model="vicarious", by={"eta": "context"}), Task(options=[0, 2, 4, 6], endowment=6, impact=2)
+    # The typical participant has delta = 1, eta = 3 and lambda = 1.5.
+    probit = rng.normal(ndtri([[0.1], [0.25], [0.25], [0.15]]), [[0.2], [0.5], [0.5], [0.4]], (4, participants))
+    return _with_choices(bind(Candidate(name="M5", model=model, task=task), table), probit, rng)
+
+
+def simulated_conditions(participants: int, conditions: int) -> BoundModel:
+    """Rescorla-Wagner with both parameters by condition, in a block of 40 trials each."""
+    rng = np.random.default_rng(SEED)
+    subject, block, trial = np.indices((participants, conditions, 40)).reshape(3, -1)
+    table = pd.DataFrame({"subject": subject.astype(str), "cue": np.char.add("c", block.astype(str)), "trial": trial})
+    table["choice"] = table["outcome"] = trial % 2
+    model = Model(model="rescorla_wagner", by={"alpha": "cue", "tau": "cue"})
+    task = Task(reset=["cue"], schedule={"probabilities": REWARD_PROBABILITIES.tolist()})
+    shared_terms = np.repeat(rng.normal(-0.3, 0.5, (2, participants)), conditions, axis=0)
+    return _with_choices(bind(Candidate(name="m", model=model, task=task), table), rng.normal(shared_terms, 0.2), rng)
+
+
+def _with_choices(bound_model: BoundModel, probit: np.ndarray, rng: np.random.Generator) -> BoundModel:
+    program = compiled(program_source(bound_model.card))
+    return simulate_study(program, bound_model, bound_model.parameters.natural(probit), rng)
 
 
 def published(config: str, model: str) -> BoundModel:

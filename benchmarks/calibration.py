@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-STUDIES, RANK_DRAWS = 200, 99
+STUDIES, BROKEN_STUDIES, RANK_DRAWS = 200, 50, 99
+ALGORITHMS = ("auto", "nuts")
 MOST_FALSE_ALARMS = 17
 # Narrower bounds keep a small study's choices from being all alike, which would calibrate nothing.
 ENGINES: dict[str, dict[str, Any]] = {
@@ -27,7 +29,7 @@ ENGINES: dict[str, dict[str, Any]] = {
 }
 
 
-def _setup(scenario: dict[str, Any]) -> tuple[Any, Any, Any]:
+def _setup(scenario: dict[str, Any], algorithm: str = "auto") -> tuple[Any, Any, Any]:
     from latentbold.models.engine.program import compiled, program_source
     from latentbold.models.spec.settings import Sampler
     from latentbold.simulate.behavior import generator
@@ -35,7 +37,8 @@ def _setup(scenario: dict[str, Any]) -> tuple[Any, Any, Any]:
 
     simulation = Simulation(**scenario)
     program = compiled(program_source(generator(simulation)[0].card))
-    return simulation, program, Sampler(chains=2, warmup=100, draws=200, retries=1)
+    # Ranks are uniform only among independent draws, so the chains are ten times as long as the draws that are ranked.
+    return simulation, program, Sampler(algorithm=algorithm, chains=2, warmup=200, draws=500, retries=1)
 
 
 def _counted(name: str, count: int) -> Iterable[int]:
@@ -44,18 +47,17 @@ def _counted(name: str, count: int) -> Iterable[int]:
     return tqdm(range(count), name, leave=False, mininterval=30)
 
 
-def _ranks(engine: str, broken: bool) -> tuple[np.ndarray, int]:
+def _ranks(engine: str, algorithm: str, broken: bool) -> tuple[np.ndarray, int]:
     """The truth's rank among thinned draws, for each group mean and SD and the first participant's parameters."""
     from latentbold.models.checks.recovery import simulate_study
     from latentbold.models.checks.sensitivity import draw_prior
     from latentbold.models.sampling.criteria import FOR_MEANS
-    from latentbold.models.sampling.draws import flat
     from latentbold.models.sampling.fit import fit
     from latentbold.simulate.behavior import generator
 
-    simulation, program, sampler = _setup(ENGINES[engine])
+    simulation, program, sampler = _setup(ENGINES[engine], algorithm)
     ranks, unconverged = [], 0
-    for study in _counted(engine, STUDIES):
+    for study in _counted(engine, BROKEN_STUDIES if broken else STUDIES):
         rng = np.random.default_rng([study, len(engine)])
         bound_model = generator(simulation, rng)[0]
         truth = draw_prior(bound_model, 1, rng)
@@ -70,7 +72,7 @@ def _ranks(engine: str, broken: bool) -> tuple[np.ndarray, int]:
             program, bound_model, sampler.model_copy(update={"retries": int(not broken)}), rng, standard=FOR_MEANS
         )
         unconverged += not found.diagnostics["converged"]
-        drawn = [flat(x, RANK_DRAWS) for x in (found.draws.component, found.draws.mu, found.draws.sigma)]
+        drawn = found.draws.flat(RANK_DRAWS)
         below = [(x < true).sum(axis=0) for x, true in zip(drawn, truth, strict=True)]
         ranks.append([*below[0][:, 0], *below[1].ravel(), *below[2]])
     return np.array(ranks), unconverged
@@ -111,19 +113,19 @@ def _with_difference(a: float, b: float) -> dict[str, Any]:
 
 
 def calibration() -> None:
-    """Rank calibration of both engines, intact and broken, and false alarms for a within-person difference."""
+    """Rank calibration of both algorithms on both engines, a broken control, and false alarms for a difference."""
     passed = []
-    for engine in ENGINES:
-        for broken in (False, True):
-            ranks, unconverged = _ranks(engine, broken)
-            tail, limit = _extremeness(ranks), _band(ranks.shape)
-            print(
-                f"{engine}{', likelihood tripled' * broken}: {'inside' if tail >= limit else 'outside'} the "
-                f"simultaneous 99% band (smallest tail {tail:.2g}, limit {limit:.2g}; {ranks.shape[1]} quantities, "
-                f"{STUDIES} studies, all kept, {unconverged} flagged as unconverged)",
-                flush=True,
-            )
-            passed.append((tail >= limit) != broken)
+    runs = [(algorithm, False) for algorithm in ALGORITHMS] + [("auto", True)]
+    for (algorithm, broken), engine in product(runs, ENGINES):
+        ranks, unconverged = _ranks(engine, algorithm, broken)
+        tail, limit = _extremeness(ranks), _band(ranks.shape)
+        print(
+            f"{algorithm}, {engine}{', likelihood tripled' if broken else ''}: "
+            f"{'inside' if tail >= limit else 'outside'} the simultaneous 99% band (smallest tail {tail:.2g}, limit "
+            f"{limit:.2g}; {ranks.shape[1]} quantities, {len(ranks)} studies, all kept, {unconverged} unconverged)",
+            flush=True,
+        )
+        passed.append((tail >= limit) != broken)
     null = _detections(_with_difference(0.35, 0.35), STUDIES, 1)
     alarms = round(null["power"] * STUDIES)
     print(f"no mean difference: the 95% HDI excludes zero in {alarms} of {STUDIES} ({null['unconverged']} unconverged)")

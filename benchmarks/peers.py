@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from _common import cpu_seconds
 
 if TYPE_CHECKING:
     from latentbold.models.spec.bound_model import BoundModel
@@ -33,8 +32,8 @@ XLA_FLAGS = (
     "--xla_cpu_experimental_ynn_fusion_type=",  # with these fusions, page faults can take half of the time or more
 )
 PEER_ENVIRONMENT = {"XLA_FLAGS": " ".join(XLA_FLAGS), "OPENBLAS_NUM_THREADS": "1"}
-FALSE_ALARMS = 0.001
-"""How often two samples of one posterior may be called different."""
+MET = 1.1
+"""A peer whose R-hat is larger has no Monte Carlo error to compare means by."""
 
 
 class Case(NamedTuple):
@@ -47,7 +46,7 @@ class Case(NamedTuple):
 
 
 class Run(NamedTuple):
-    """`quantities` are the group means, group SDs and participants' components, by quantity, chain and draw."""
+    """`quantities` are the participants' components, group means and group SDs, by quantity, chain and draw."""
 
     quantities: np.ndarray
     ess: float
@@ -82,38 +81,30 @@ def against_peers(*names: str) -> None:
 
 def _compare(name: str, case: Case) -> list[str]:
     """Run every sampler on one posterior, and return what fell short."""
-    from scipy.stats import norm
+    from _posteriors import fitted, largest_z
+    from arviz_stats.base import array_stats
 
     print(f"\n{name}", flush=True)
     bound_model = case.bind()
-    data = case.arrays(bound_model) | LENGTHS | {"seed": SEED, "centred": case.centred}
-    ours = _our_run(bound_model)
-    z_limit = norm.isf(FALSE_ALARMS / 2 / len(ours.quantities))
+    data = case.arrays(bound_model) | LENGTHS | {"seed": SEED}
+    found = fitted(bound_model, **LENGTHS, retries=0)
+    ours = Run(found.draws.quantities, found.diagnostics["min_ess_bulk"], found.diagnostics["cpu_seconds"])
+    print(f"  latentbold, with its warm-up and diagnostics: {ours}", flush=True)
+    # Most people write the non-centred form, so it is shown also where it is not the best.
+    runs = dict.fromkeys([*((peer, case.centred) for peer in PEERS), (PEERS[0], False)])
     failures = []
-    for peer in PEERS:
-        theirs = _peer_run(peer, data)
-        ratio, z = ours.speed / theirs.speed, _largest_z(ours.quantities, theirs.quantities)
-        print(f"    largest z between {len(ours.quantities)} posterior means: {z:.1f} (limit {z_limit:.1f})")
-        print(f"    ratio to {peer}: {ratio:.1f}", flush=True)
-        if not z <= z_limit:
-            failures.append(f"our posterior differs from {peer}'s (z {z:.1f})")
-        if peer == PEERS[0] and not ratio >= case.target:
+    for peer, centred in runs:
+        theirs = _peer_run(peer, data | {"centred": centred})
+        ratio = ours.speed / theirs.speed
+        if array_stats.rhat(theirs.quantities).max() < MET:
+            z, limit = largest_z(ours.quantities, theirs.quantities)
+            print(f"    largest z between {len(ours.quantities)} posterior means: {z:.1f} (limit {limit:.1f})")
+            if not z <= limit:
+                failures.append(f"our posterior differs from {peer}'s (z {z:.1f})")
+        print(f"    ratio: {ratio:.1f}", flush=True)
+        if (peer, centred) == (PEERS[0], case.centred) and not ratio >= case.target:
             failures.append(f"the ratio to {peer} is {ratio:.1f}, and the target {case.target}")
     return failures
-
-
-def _our_run(bound_model: "BoundModel") -> Run:
-    from latentbold.models.engine.program import compiled, program_source
-    from latentbold.models.sampling.fit import fit
-    from latentbold.models.spec.settings import Sampler
-
-    program = compiled(program_source(bound_model.card))
-    sampler = Sampler(**LENGTHS, retries=0)
-    fitted, seconds = cpu_seconds(lambda: fit(program, bound_model, sampler, np.random.default_rng(SEED)))
-    quantities = _quantities(fitted.draws.mu, fitted.draws.sigma, fitted.draws.component)
-    run = Run(quantities, fitted.diagnostics["min_ess_bulk"], seconds)
-    print(f"  latentbold, with its diagnostics: {run}", flush=True)
-    return run
 
 
 def _peer_run(peer: str, data: dict) -> Run:
@@ -127,11 +118,11 @@ def _peer_run(peer: str, data: dict) -> Run:
         script = Path(__file__).with_name("_peer_models.py")
         subprocess.run([_peers_python(), "-I", script, peer, data_file, result_file], env=environment, check=True)
         result = dict(np.load(result_file))
-    quantities = _quantities(result["mu"], result["sigma"], result["component"])
+    quantities = _quantities(result["component"], result["mu"], result["sigma"])
     joint, apart = _joint_and_separate_ess(quantities)
     run = Run(quantities, max(joint, apart), float(result["seconds"]))
     with_compiling = run._replace(seconds=run.seconds + float(result["compile_seconds"]))
-    print(f"  {peer}: {run}")
+    print(f"  {peer}, {'centred' if data['centred'] else 'non-centred'}: {run}")
     print(f"    with compiling: {with_compiling.seconds:.1f} CPU s, {with_compiling.speed:.1f} per second")
     print(f"    the ESS is the better of its chains' joint one, {joint:.0f}, and the sum of their own, {apart:.0f}")
     print(f"    largest R-hat {array_stats.rhat(quantities).max():.3f}, {result['diverging'].sum()} divergences")
@@ -150,15 +141,6 @@ def _quantities(*parts: np.ndarray) -> np.ndarray:
     """Bulk ESS goes by ranks, so a component has that of the parameter which is its probit."""
     side_by_side = np.concatenate([part.reshape(*part.shape[:2], -1) for part in parts], axis=2)
     return side_by_side.transpose(2, 0, 1).copy()
-
-
-def _largest_z(ours: np.ndarray, theirs: np.ndarray) -> float:
-    """The largest difference between posterior means, in units of its Monte Carlo error."""
-    from arviz_stats.base import array_stats
-
-    difference = ours.mean(axis=(1, 2)) - theirs.mean(axis=(1, 2))
-    error = np.hypot(array_stats.mcse(ours, method="mean"), array_stats.mcse(theirs, method="mean"))
-    return np.abs(difference / error).max()
 
 
 def _peers_python() -> Path:

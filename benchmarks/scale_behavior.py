@@ -1,15 +1,11 @@
 """CPU time and peak memory of the behavioural rules as a study grows."""
 
-import multiprocessing
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from _common import cpu_seconds
 
 
 class Size(NamedTuple):
@@ -30,8 +26,7 @@ METHOD = f"""\
 In `offers` every trial has its own offer, so no cells merge. No posterior is sampled for these tables: the later rules
 get {CHAINS} x {DRAWS} normal draws around the simulated truth, with an SD of 1 / sqrt(trials) on the probit scale.
 The ranking gets random scores for four rivals, and the recovery summary {RECOVERIES} copies of one table.
-`fit_model` is that rule's own code on those draws, plus Stan writing and our reading as many draws of a fit to one
-trial; the gradients come on top of it. Every figure includes the job's imports."""
+Every figure includes the job's imports."""
 
 
 def _study(size: Size, folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -65,28 +60,22 @@ def _study(size: Size, folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     return simulation, config | {"task": task, "models": models, "mixed_models": {"m": formula}, "traits": traits}
 
 
-def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> dict[str, float]:
-    """Write what the rules that sample would, and give the costs of a fit's parts. This runs in a new process."""
+def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> None:
+    """Write what the rules that sample would."""
     from scipy.special import ndtri
 
-    from latentbold.core.reruns.witness import usage
     from latentbold.core.results import read_data, read_result, write_result
     from latentbold.models.checks.recovery import compared
-    from latentbold.models.engine.cells import cells
-    from latentbold.models.engine.identity import program_name
-    from latentbold.models.engine.program import Computation
-    from latentbold.models.sampling.chains import Options, sample
     from latentbold.models.sampling.diagnostics import diagnose
     from latentbold.models.sampling.draws import Draws, flat, write_draws
     from latentbold.models.sampling.estimates import fit_tables
     from latentbold.models.sampling.fit import Fit
-    from latentbold.models.sampling.pilot import learn_start
     from latentbold.models.spec.bound_model import Candidate, bind
 
     results, rng = folder / "results", np.random.default_rng(0)
     candidate = Candidate(name="a", model=config["models"]["a"], task=config["task"])
     bound_model = bind(candidate, read_data(results / "data/trials.tsv"))
-    parameters, program = bound_model.parameters, results / "stan" / program_name(bound_model.card)
+    parameters = bound_model.parameters
     truth = (
         read_result(folder / "made/simulated/truth/parameters.tsv")["value"]
         .to_numpy()
@@ -96,29 +85,12 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
     component = rng.normal(0, size.trials**-0.5, (CHAINS, DRAWS, *truth.shape))
     component += np.linalg.solve(parameters.basis, ndtri((truth - parameters.bounds[0]) / parameters.bounds[1]))
     draws = Draws(parameters, component, component.mean(axis=3, keepdims=True), component.std(axis=3), {})
-    start = learn_start(program, bound_model, draws)
-
-    def run(trials: Any, **options: Any) -> Any:
-        data = cells(bound_model, trials, Computation.SAMPLE, counts=True).data
-        untuned = Options(iter_warmup=0, adapt_engaged=False, **options)
-        return sample(program, bound_model, data, start, rng, untuned).draws.stats
-
-    stats = run(bound_model.trials[:1], chains=CHAINS, parallel_chains=1, iter_sampling=DRAWS, max_treedepth=1)
-    draws = replace(draws, stats=stats)
     (results / "fits/a").mkdir(parents=True)
     write_draws(draws, results / "fits/a/posterior.nc", {"model": "a", "problem": ""})
-    tables = fit_tables(bound_model, draws, diagnose(draws) | {"converged": True, "attempts": 1, "adapt_delta": 0.8})
+    effort = {"algorithm": "gibbs", "attempts": 1, "thinning": 1, "adapt_delta": np.nan}
+    tables = fit_tables(bound_model, draws, diagnose(draws) | effort | {"converged": True})
     for name, table in tables.items():
         write_result(table, results / f"fits/a/{name}.tsv")
-    costs = dict(zip(("cpu_seconds", "peak_mb"), usage(), strict=True))
-
-    # The difference of two runs leaves out reading the data. Steps this small never turn back.
-    lengths = 1, 1 + max(6, 600_000 // len(bound_model.trials))
-    runs = [
-        cpu_seconds(lambda n=n: run(bound_model.trials, chains=1, iter_sampling=n, max_treedepth=4, step_size=1e-4))  # type: ignore[misc]
-        for n in lengths
-    ]
-    gradients, seconds = np.diff([[(own["n_steps"] + 1).sum(), spent] for own, spent in runs], axis=0)[0]
 
     keys = [bound_model.table[["subject", "row"]].assign(unit="trial"), pd.DataFrame({"subject": parameters.subjects})]
     scores = pd.concat(keys).fillna({"unit": "subject"}).assign(p_loo=0.0, pareto_k=0.0)
@@ -134,7 +106,6 @@ def _stand_in_for_sampling(size: Size, folder: Path, config: dict[str, Any]) -> 
     for first in range(1, RECOVERIES + 1, per_job):
         batch = pd.concat(refit.assign(simulation=first + n) for n in range(per_job))
         write_result(batch, results / f"recovery/batches/parameters/{first}-{first + per_job - 1}.tsv")
-    return costs | {"gradient_ms": 1000 * seconds / gradients}
 
 
 def _costs(size: Size) -> pd.DataFrame:
@@ -146,15 +117,13 @@ def _costs(size: Size) -> pd.DataFrame:
         run_workflow(folder, {"simulate": simulation, "results": "made"}, "made/simulated/trials.tsv")
         dry_run = run_workflow(folder, config, "behavior", "--dry-run")
         run_workflow(folder, config, "behavior", "--until", "select_columns", "compile_program")
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            fitting = pool.submit(_stand_in_for_sampling, size, folder, config).result()
+        _stand_in_for_sampling(size, folder, config)
         run_workflow(folder, config, planted=True)
         table = pd.concat([rule_costs(folder / "made"), rule_costs(folder / "results")]).drop("compile_program")
     if table["jobs"].drop("select_columns").max() > 1 or "fit_model" in table.index:
         raise RuntimeError(f"The workflow did not accept the stand-ins:\n{table}")
-    table.loc["fit_model"] = pd.Series(fitting)
-    table.loc["dry run", "cpu_seconds"], table.loc["one gradient, ms", "cpu_seconds"] = dry_run, fitting["gradient_ms"]
-    print(f"{size}: {table['cpu_seconds'].drop('one gradient, ms').sum():.0f} CPU s in all", flush=True)
+    table.loc["dry run", "cpu_seconds"] = dry_run
+    print(f"{size}: {table['cpu_seconds'].sum():.0f} CPU s in all", flush=True)
     return table[["cpu_seconds", "peak_mb"]]
 
 
@@ -164,7 +133,7 @@ def scale_behavior() -> None:
     costs = pd.concat({str(size): _costs(size) for size in SIZES}, axis="columns")
     seconds, peaks = (costs.xs(name, axis="columns", level=1) for name in ("cpu_seconds", "peak_mb"))
     print(f"\nCPU seconds\n{seconds.round(2).to_string()}\n\nPeak MB\n{peaks.dropna().astype(int).to_string()}")
-    growth = seconds[list(map(str, GROWN))].div(seconds[str(BASE)], axis="index").drop("one gradient, ms").max(axis=1)
+    growth = seconds[list(map(str, GROWN))].div(seconds[str(BASE)], axis="index").max(axis=1)
     print(f"\nworst growth at ten times the input: {growth.max():.1f}, in {growth.idxmax()} (target 12)")
     print(f"largest peak at any size: {peaks.max(axis=None):.0f} MB (target 4096)")
     print(
@@ -173,11 +142,8 @@ def scale_behavior() -> None:
 
 
 def scale_sampling() -> None:
-    """The rules that sample, in full at the paper's size, and the steps per draw of short chains at ten times it."""
-    import xarray as xr
+    """The rules that sample, in full at the paper's size."""
     from _scale import rule_costs, run_workflow
-
-    from latentbold.core.results import read_result
 
     config: dict[str, Any] = {"seed": 77, "simulate": {"participants": 27}, "task": PUNISHMENT, "models": {"M5": M5}}
     checks = {
@@ -191,18 +157,6 @@ def scale_sampling() -> None:
     with tempfile.TemporaryDirectory() as name:
         run_workflow(Path(name), config | checks, "behavior")
         print(f"Feng's design, 27x80, with the default sampler\n{rule_costs(Path(name, 'results')).to_string()}\n")
-    for participants, runs in ((27, 2), (270, 2), (27, 20)):
-        short = {"chains": 2, "warmup": 150, "draws": 300, "retries": 0}
-        with tempfile.TemporaryDirectory() as name:
-            sized = config | {"simulate": {"participants": participants, "runs": runs}, "sampler": short}
-            run_workflow(Path(name), sized, "results/fits/M5/posterior.nc")
-            found = read_result(Path(name, "results/fits/M5/diagnostics.tsv")).iloc[0]
-            steps = xr.load_dataset(Path(name, "results/fits/M5/posterior.nc"), group="sample_stats")["n_steps"].mean()
-        print(
-            f"{participants}x{40 * runs}, 2 chains of 150 + 300: {found['cpu_seconds']:.1f} CPU s, "
-            f"{steps:.0f} steps per draw, smallest bulk ESS {found['min_ess_bulk']:.0f}",
-            flush=True,
-        )
 
 
 CASES = {"scale-behavior": scale_behavior, "scale-sampling": scale_sampling}

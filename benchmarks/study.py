@@ -79,9 +79,7 @@ def study() -> None:
     )
     baseline = 0.0
     for name, (own, fits, sampler) in parts.items():
-        plain = plain_fit(
-            "punishment", own.table.assign(choice=own.trials.response), draws, 1, PLAIN_WARMUP, PLAIN_DRAWS
-        )
+        plain = plain_fit(own.table.assign(choice=own.trials.response), draws, 1, PLAIN_WARMUP, PLAIN_DRAWS)
         steps = plain.steps[:, PLAIN_WARMUP:].mean()
         each = plain.seconds / plain.steps.sum() * steps
         baseline += (seconds := each * fits * sampler.chains * (sampler.warmup + sampler.draws))

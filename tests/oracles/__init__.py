@@ -1,4 +1,4 @@
-"""Data for the plain Stan programs in this folder."""
+"""Data for the plain Stan program in this folder."""
 
 import numpy as np
 
@@ -20,11 +20,3 @@ def punishment_data(trials):
         "choice": lambda rows: 1 + rows["choice"] // 2,
     }
     return _padded(trials, columns)
-
-
-def learning_data(trials):
-    """Cutler's trials, one row per participant, with a flag where a new block starts."""
-    trials = trials.dropna(subset="choice")
-    trials = trials.assign(fresh=~trials.duplicated(["subject", "agent", "block"]))
-    columns = {"choice": lambda rows: 1 + rows["choice"], "outcome": lambda rows: rows["outcome"]}
-    return _padded(trials, columns | {"fresh": lambda rows: rows["fresh"]})
