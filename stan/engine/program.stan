@@ -2,11 +2,11 @@
 {% import "hierarchy.stan" as hierarchy %}
 {% import "choice.stan" as choice %}
 {% import "learning.stan" as learning %}
-{% import "gibbs.stan" as gibbs %}
+{% import "gibbs/loop.stan" as gibbs %}
 {% import "nuts.stan" as nuts %}
 functions {
 {% include "helpers.stan" %}
-{% include "each_unit.stan" %}
+{% include "gibbs/each_unit.stan" %}
 // x[index[from : to]], without the copy of the indices.
 vector gather(vector x, array[] int index, int from, int to) {
   vector[to - from + 1] found;

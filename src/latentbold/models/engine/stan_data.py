@@ -73,7 +73,7 @@ class HierarchyData(TypedDict):
 
 
 class GibbsData(TypedDict):
-    """The starts, length and proposals of some chains; see gibbs.stan."""
+    """The starts, length and proposals of some chains; see gibbs/loop.stan."""
 
     n_starts: int
     n_draws: int

@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from latentbold.models.engine.failures import Rejection
-from latentbold.models.sampling.criteria import PUBLISHABLE, Standard
+from latentbold.models.sampling.criteria import MOST_PASSES, MOST_SLOTS, PUBLISHABLE, Standard
 from latentbold.models.sampling.diagnostics import Diagnostics, Verdict, diagnose, diverges, mixing_failures
 from latentbold.models.sampling.draws import Draws
 from latentbold.models.sampling.gibbs import run_gibbs
@@ -23,8 +23,6 @@ from latentbold.models.spec.settings import Sampler
 
 MET = 1.05
 """Chains with an R-hat below this have met, and are worth continuing."""
-MOST_SLOTS, MOST_PASSES = 14, 150
-"""With more numbers per unit, or more passes per effective draw of a typical one, gradients are worth their cost."""
 TUNING_SHARE, MOST_TUNING_DRAWS = 0.2, 1000
 """The last round of the warm-up has this share of the effective draws that a fit aims at, and needs no more."""
 MARGIN = 4

@@ -1,4 +1,4 @@
-"""Running the sampler of stan/engine/gibbs.stan, which updates each unit alone."""
+"""Running the sampler of stan/engine/gibbs, which updates each unit alone."""
 
 from dataclasses import dataclass
 

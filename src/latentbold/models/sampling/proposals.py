@@ -1,4 +1,4 @@
-"""What the Gibbs sampler proposes for each unit, learnt from earlier draws. stan/engine/gibbs.stan applies it.
+"""What the Gibbs sampler proposes for each unit, learnt from earlier draws. stan/engine/gibbs applies it.
 
 A chain that jumps sticks wherever its proposal is much thinner than its target. So a unit's jumps blend
 

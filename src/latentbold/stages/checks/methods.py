@@ -10,6 +10,8 @@ from latentbold.stages.checks.findings import failed_checks, not_replayed
 from latentbold.stages.checks.results import PARAMETERS, POOLING, SUMMARY
 from latentbold.stages.stage import Paragraphs
 
+FASTEST = "Metropolis-within-Gibbs (Tierney, 1994), or the No-U-Turn sampler where that was slow"
+
 
 def _validation(study: Config) -> str:
     summary, (winner, failed) = SUMMARY.read(study.results), failed_checks(study)
@@ -59,8 +61,8 @@ def _recovery(study: Config) -> Iterator[str]:
 def lenient_convergence() -> str:
     """The first paragraph that describes fits to simulated data ends in this."""
     return (
-        "Fits to simulated data used Metropolis-within-Gibbs (Tierney, 1994), or the No-U-Turn sampler where that "
-        f"mixed slowly. They counted as converged with R-hat ≤ {FOR_MEANS.max_rhat:g}, a bulk effective sample "
+        f"Fits to simulated data used {FASTEST}. "
+        f"They counted as converged with R-hat ≤ {FOR_MEANS.max_rhat:g}, a bulk effective sample "
         f"size of at least {FOR_MEANS.min_ess_bulk:g} and at most {FOR_MEANS.divergent_share:.0%} divergent "
         f"transitions."
     )

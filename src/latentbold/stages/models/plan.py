@@ -7,7 +7,7 @@ from pathlib import Path
 from latentbold.core.errors import InputError
 from latentbold.core.links import models_named, require_linked
 from latentbold.core.result_tables import ResultTable, Stored
-from latentbold.models.sampling.criteria import refit_sampler
+from latentbold.models.sampling.criteria import MOST_SLOTS, refit_sampler
 from latentbold.models.spec.bound_model import BoundModel, Candidate, bind, require_room
 from latentbold.models.spec.card import Card, read_card
 from latentbold.models.spec.settings import Sampler
@@ -148,8 +148,12 @@ class ModelsPlan(Plan[Config], UsesPrograms):
             (len(x.parameters.slots) * len(x.parameters.subjects) for x in self.bound_models.values()), default=0
         )
         iterations = sampler.chains * (sampler.warmup + sampler.draws)
-        mb = unknowns * sampler.chains * sampler.draws * 5e-5 + trials * threads * 1e-3
-        return Cost(mb, seconds=fits * trials * iterations * 1e-5 / threads)
+        warm_up_mb, draws_mb = unknowns * 0.3, unknowns * sampler.chains * sampler.draws * 5e-5
+        slots = max((len(x.parameters.slots) for x in self.bound_models.values()), default=0)
+        seconds_each = 2e-6 if sampler.algorithm == "auto" and slots <= MOST_SLOTS else 1e-5
+        return Cost(
+            warm_up_mb + draws_mb + trials * threads * 1e-3, fits * trials * iterations * seconds_each / threads
+        )
 
     def fit_cost(self) -> Cost:
         return self._cost(1, self.study.sampler, self.threads, self.data.trial_count)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from latentbold.render.wording import counted, joined, sentences
-from latentbold.stages.checks.methods import lenient_convergence, refits
+from latentbold.stages.checks.methods import FASTEST, lenient_convergence, refits
 from latentbold.stages.models.methods import priors
 from latentbold.stages.models.results import winner_in
 from latentbold.stages.robustness.config import Config
@@ -16,7 +16,7 @@ def _cross_validation(study: Config) -> Iterator[str]:
         yield sentences(
             f"We also assessed the models by {given.folds}-fold cross-validation over participants. Each was refitted "
             "without one fold, and a left-out participant's likelihood was integrated by importance sampling over the "
-            "population that the others implied.",
+            f"population that the others implied. The refits used {FASTEST}.",
             any(model.pooling == "individual" for model in study.models.values())
             and "A model fitted to each participant alone needed no refit, and was integrated over its prior.",
         )
