@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-STUDIES, BROKEN_STUDIES, RANK_DRAWS = 200, 50, 99
+STUDIES = {"static": 600, "learning": 200}
+BROKEN_STUDIES, NULL_STUDIES, RANK_DRAWS = 50, 200, 99
 ALGORITHMS = ("auto", "nuts")
 MOST_FALSE_ALARMS = 17
 # Narrower bounds keep a small study's choices from being all alike, which would calibrate nothing.
@@ -57,7 +58,7 @@ def _ranks(engine: str, algorithm: str, broken: bool) -> tuple[np.ndarray, int]:
 
     simulation, program, sampler = _setup(ENGINES[engine], algorithm)
     ranks, unconverged = [], 0
-    for study in _counted(engine, BROKEN_STUDIES if broken else STUDIES):
+    for study in _counted(engine, BROKEN_STUDIES if broken else STUDIES[engine]):
         rng = np.random.default_rng([study, len(engine)])
         bound_model = generator(simulation, rng)[0]
         truth = draw_prior(bound_model, 1, rng)
@@ -126,9 +127,11 @@ def calibration() -> None:
             flush=True,
         )
         passed.append((tail >= limit) != broken)
-    null = _detections(_with_difference(0.35, 0.35), STUDIES, 1)
-    alarms = round(null["power"] * STUDIES)
-    print(f"no mean difference: the 95% HDI excludes zero in {alarms} of {STUDIES} ({null['unconverged']} unconverged)")
+    null = _detections(_with_difference(0.35, 0.35), NULL_STUDIES, 1)
+    alarms = round(null["power"] * NULL_STUDIES)
+    print(
+        f"no mean difference: the HDI excludes zero in {alarms} of {NULL_STUDIES} ({null['unconverged']} unconverged)"
+    )
     sys.exit(not (all(passed) and alarms <= MOST_FALSE_ALARMS))
 
 

@@ -70,13 +70,24 @@ def test_a_likelihood_that_is_nowhere_finite_gives_the_participant_and_a_remedy(
         fit(program("vicarious"), bound_model, Sampler(), np.random.default_rng(0))
 
 
+def test_nuts_starts_at_whole_draws_if_its_dispersed_starts_are_impossible(tmp_path):
+    refuses_once = f"""case "$*" in *hmc*) mkdir {tmp_path}/once && echo 'Initialization failed.' && exit 1;; esac
+exec "$real" "$@"
+"""
+    bound_model = bound_model_of(punishment_trials(), M5 | {"pooling": "pooled"}, PUNISHMENT)
+    sampler = Sampler(algorithm="nuts", chains=2, warmup=200, draws=100, retries=0)
+    found = fit(stand_in(tmp_path, refuses_once), bound_model, sampler, np.random.default_rng(0))
+    assert (tmp_path / "once").exists()
+    assert found.diagnostics["max_rhat"] < 1.2
+
+
 def test_a_function_that_throws_leaves_the_fit_to_the_sampler_that_can_reject(tmp_path):
     throws = """case "$*" in *fixed_param*) echo 'Exception: log1m: x is 1.2'; exit 1;; esac; exec "$real" "$@\""""
     bound_model, said = bound_model_of(punishment_trials(), M5 | {"pooling": "pooled"}, PUNISHMENT), []
     sampler = Sampler(chains=2, warmup=200, draws=100, retries=0)
     found = fit(stand_in(tmp_path, throws), bound_model, sampler, np.random.default_rng(0), say=said.append)
     assert found.diagnostics["algorithm"] == "nuts"
-    assert "log1m: x is 1.2" in said[0]
+    assert said[0].startswith("the model refuses some values (log1m: x is 1.2).")
     assert found.diagnostics["max_rhat"] < 1.2
 
 

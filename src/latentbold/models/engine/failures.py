@@ -11,6 +11,8 @@ LEAST_ROOM = 1_000_000
 """Bytes. Stan does not notice that it cannot write, so a disk with less than this free is taken to be the cause."""
 NO_MEMORY = re.compile(r"bad_alloc|out of memory|memory exhausted|Cannot allocate memory")
 NO_ROOM = re.compile(r"No space left on device|Disk quota exceeded")
+REFUSAL = re.compile(r"(?:Exception: )+(?P<reason>.*)|Initialization failed")
+PLACE = re.compile(r" \(in 'program.stan', line [^)]*\)")
 TELLING = re.compile(r"exception|error|no such file|not finite|log\(0\)", re.IGNORECASE)
 MORE_MEMORY = "Run fewer jobs at once with --cores, or on a cluster raise the job's mem_mb."
 NOT_FINITE = (
@@ -21,7 +23,9 @@ MORE_ROOM = "Free some space, or set TMPDIR to a folder that has more."
 
 
 class Rejection(InputError):
-    """A model's function refused its arguments, as `log1m` does above 1."""
+    """A model's function refused its arguments, as `log1m` does above 1, or a chain could not start."""
+
+    reason = ""
 
 
 def stan_failure(doing: str, status: int | None, printed: str, scratch: Path | str) -> InputError:
@@ -29,8 +33,15 @@ def stan_failure(doing: str, status: int | None, printed: str, scratch: Path | s
 
     `status` is its exit code, or minus the signal that ended it, or None if neither is known.
     """
-    kind = Rejection if "Exception:" in printed and not NO_MEMORY.search(printed) else InputError
-    return kind(f"Stan could not {doing}: {_cause(status, printed, Path(scratch))}")
+    # The lines of the generated program mean nothing to a user.
+    printed = PLACE.sub("", printed)
+    message = f"Stan could not {doing}: {_cause(status, printed, Path(scratch))}"
+    refusal = REFUSAL.search(printed)
+    if not refusal or NO_MEMORY.search(printed):
+        return InputError(message)
+    rejection = Rejection(message)
+    rejection.reason = refusal["reason"] or ""
+    return rejection
 
 
 def _cause(status: int | None, printed: str, scratch: Path) -> str:

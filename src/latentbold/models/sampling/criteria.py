@@ -7,8 +7,8 @@ from latentbold.models.spec.settings import Sampler
 OVERALL_P, MISSES_P = 0.025, 0.01
 """A check fails if the observed mean lies in a tail this small, or if so many intervals miss by this chance."""
 REFIT_WARMUP = 150
-MOST_SLOTS, MOST_PASSES = 14, 150
-"""With more numbers per unit, or more passes per effective draw of a typical one, `auto` takes NUTS."""
+MOST_SLOTS = 14
+"""With more numbers per unit, gradients are worth their cost, and `auto` takes NUTS."""
 
 
 @dataclass(frozen=True)

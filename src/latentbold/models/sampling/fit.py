@@ -10,13 +10,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from latentbold.models.engine.failures import Rejection
-from latentbold.models.sampling.criteria import MOST_PASSES, MOST_SLOTS, PUBLISHABLE, Standard
+from latentbold.models.sampling.criteria import MOST_SLOTS, PUBLISHABLE, Standard
 from latentbold.models.sampling.diagnostics import Diagnostics, Verdict, diagnose, diverges, mixing_failures
 from latentbold.models.sampling.draws import Draws
 from latentbold.models.sampling.gibbs import run_gibbs
 from latentbold.models.sampling.nuts import Chains, pilot, sample_blind, sample_nuts
 from latentbold.models.sampling.posterior import Posterior
-from latentbold.models.sampling.search import search
+from latentbold.models.sampling.search import possible_starts, search
 from latentbold.models.sampling.warmup import Tuned, tune, warm_up
 from latentbold.models.spec.bound_model import BoundModel, most_draws, require_room
 from latentbold.models.spec.settings import Sampler
@@ -88,15 +88,15 @@ def _attempts(posterior: Posterior, sampler: Sampler, standard: Standard, say: S
         else:
             effective_draws = min(TUNING_SHARE * _aim(sampler, standard), MOST_TUNING_DRAWS)
             tuned = warm_up(posterior, modes, visited, sampler, effective_draws)
-            if sampler.algorithm == "auto" and tuned.median_lag <= MOST_PASSES:
+            if sampler.algorithm == "auto":
                 yield from _by_gibbs(posterior, sampler, standard, say, tuned)
                 return
             shape = modes = tuned.draws
         chains = sample_nuts(posterior, sampler, shape, modes)
     except Rejection as error:
         # Only Stan's own sampler can carry on after an error in a model's function.
-        say(f"{error} Changing to the No-U-Turn sampler, which rejects such values.")
-        chains = sample_blind(posterior, sampler)
+        say(f"the model refuses some values ({error.reason}). Changing to NUTS, which counts those as impossible")
+        chains = sample_blind(posterior, sampler, possible_starts(posterior, sampler.chains))
         modes = chains.draws
     yield from _by_nuts(posterior, sampler, standard, say, chains, modes)
 
@@ -138,7 +138,8 @@ def _by_nuts(
             chains = chains.extended(posterior)
         else:
             sampler = _stricter(sampler, verdict, standard, is_first)
-            say(f"{verdict['problem']}; again with adapt_delta {sampler.adapt_delta:.3g} and {sampler.draws} draws")
+            smaller_steps = f"adapt_delta {sampler.adapt_delta:.3g} and " if verdict["divergences"] else ""
+            say(f"{verdict['problem']}; again with {smaller_steps}{sampler.draws} draws")
             chains = sample_nuts(posterior, sampler, chains.draws, modes)
         is_first = False
 

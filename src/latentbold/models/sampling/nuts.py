@@ -9,6 +9,7 @@ from stanio import dump_stan_json
 
 from latentbold.core.progress import Progress
 from latentbold.models.engine.evaluate import unit_log_likelihood
+from latentbold.models.engine.failures import Rejection
 from latentbold.models.engine.geometry import Geometry
 from latentbold.models.engine.hierarchy import hierarchy_data
 from latentbold.models.sampling.draws import Draws
@@ -22,16 +23,21 @@ SETTLING, SHORTEST_WINDOW, STEP_TUNING = 50, 150, 150
 """Warm-up iterations: before the metric is estimated, the fewest that improve on the given one, and after."""
 TUNING_DRAWS, CANDIDATE_STARTS = 1000, 200
 """A mode that holds a few hundredths of a unit's posterior is among these starts, and a negligible one is not."""
-PILOTS, PILOT_DEPTH = [(80, 80), (40, 250)], 5
-"""Each one's warm-up and draws, and the depth of their trees."""
+PILOTS = [(80, 80), (40, 250)]
+"""Each one's warm-up and draws."""
+DEPTH, PILOT_DEPTH = 10, 5
+"""The deepest trees."""
 ITERATION = "Iteration:"
+
+type Point = dict[str, np.ndarray]
+"""Values of Stan's parameters, by name."""
 
 
 @dataclass(frozen=True)
 class State:
-    """Where a chain stands. Stan draws the parameters that `point` lacks."""
+    """Where a chain stands."""
 
-    point: dict[str, np.ndarray]
+    point: Point
     inv_metric: np.ndarray
     step_size: float = 0.2
 
@@ -50,31 +56,25 @@ class Chains:
         return replace(self, states=more.states, draws=self.draws.followed_by(more.draws))
 
 
-def sample_blind(posterior: Posterior, sampler: Sampler) -> Chains:
-    """Non-centred, from Stan's own random starts and with its own warm-up."""
+def sample_blind(posterior: Posterior, sampler: Sampler, starts: Draws) -> Chains:
+    """Non-centred, and with Stan's own warm-up."""
     parameters = posterior.parameters
     non_centred = Geometry.around(np.zeros((len(parameters.slots), parameters.n_units)), information=0)
-    state = State({}, np.ones(parameters.n_means + parameters.n_scales + parameters.n_free))
-    adaptation = f"delta={sampler.adapt_delta}"
-    return _run(posterior, non_centred, [state] * sampler.chains, sampler.warmup, sampler.draws, adaptation)
-
-
-def sample_nuts(posterior: Posterior, sampler: Sampler, shape: Draws, modes: Draws) -> Chains:
-    """In coordinates learnt from the draws `shape`, starting at the outskirts of the draws `modes`."""
-    geometry, states = _prepare(posterior, shape, modes, sampler.chains)
-    adaptation = f"delta={sampler.adapt_delta} {_windows(sampler.warmup)}"
-    return _run(posterior, geometry, states, sampler.warmup, sampler.draws, adaptation)
+    inv_metric = np.ones(parameters.n_means + parameters.n_scales + parameters.n_free)
+    states = [State(point, inv_metric) for point in _points(non_centred, starts, sampler.chains)]
+    return _run(posterior, non_centred, states, sampler.warmup, sampler.draws, f"delta={sampler.adapt_delta}")
 
 
 def pilot(posterior: Posterior, draws: Draws) -> Draws:
     """From draws that only lie near the posterior, some that show its shape."""
     for warmup, n_draws in PILOTS:
-        geometry, states = _prepare(posterior, draws, draws, n_chains=1)
-        draws = _run(posterior, geometry, states, warmup, n_draws, _windows(warmup), PILOT_DEPTH).draws
+        short = Sampler.model_construct(chains=1, warmup=warmup, draws=n_draws)
+        draws = sample_nuts(posterior, short, draws, draws, PILOT_DEPTH).draws
     return draws
 
 
-def _prepare(posterior: Posterior, shape: Draws, modes: Draws, n_chains: int) -> tuple[Geometry, list[State]]:
+def sample_nuts(posterior: Posterior, sampler: Sampler, shape: Draws, modes: Draws, depth: int = DEPTH) -> Chains:
+    """In coordinates learnt from the draws `shape`, starting at the outskirts of the draws `modes`."""
     parameters = posterior.parameters
     component, mu, sigma = shape.flat(TUNING_DRAWS)
     log_lik = unit_log_likelihood(posterior.program, posterior.bound_model, shape.theta(TUNING_DRAWS))
@@ -82,14 +82,30 @@ def _prepare(posterior: Posterior, shape: Draws, modes: Draws, n_chains: int) ->
     geometry = Geometry.learn(component, log_lik, mean, sd[..., None])
     variance = _population_variance(parameters, geometry, mu, sigma)
     inv_metric = np.concatenate([variance, np.ones(parameters.n_free)])
-    return geometry, [State(point, inv_metric) for point in _dispersed(geometry, modes, n_chains)]
+    adaptation = f"delta={sampler.adapt_delta} {_windows(sampler.warmup)}"
+
+    def run_from(points: list[Point]) -> Chains:
+        states = [State(point, inv_metric) for point in points]
+        return _run(posterior, geometry, states, sampler.warmup, sampler.draws, adaptation, depth)
+
+    try:
+        return run_from(_dispersed(_points(geometry, modes, CANDIDATE_STARTS), len(parameters.slots), sampler.chains))
+    except Rejection:
+        # Parts of different draws can add up to values at which a model is undefined.
+        return run_from(_points(geometry, modes, sampler.chains))
 
 
-def _dispersed(geometry: Geometry, draws: Draws, n_chains: int) -> list[dict[str, np.ndarray]]:
-    """For each unit, draws that lie as far apart as they can. R-hat then shows the modes that chains cannot leave."""
-    component, mu, sigma = draws.flat(CANDIDATE_STARTS)
+def _points(geometry: Geometry, draws: Draws, most: int) -> list[Point]:
+    """Evenly spaced draws, in the coordinates."""
+    component, mu, sigma = draws.flat(most)
     mean, sd = draws.parameters.population(mu, sigma)
     z = geometry.coordinates(component, mean, sd[..., None])
+    return [{"mu": mu[draw].ravel(), "sigma": sigma[draw], "z": z[draw].ravel()} for draw in range(len(z))]
+
+
+def _dispersed(candidates: list[Point], n_slots: int, n_chains: int) -> list[Point]:
+    """For each unit, those that lie as far apart as they can. R-hat then shows the modes that chains cannot leave."""
+    z = np.array([point["z"].reshape(n_slots, -1) for point in candidates])
     units = np.arange(z.shape[2])
     distance = np.square(z - z.mean(axis=0)).sum(axis=1)
     points = []
@@ -97,7 +113,7 @@ def _dispersed(geometry: Geometry, draws: Draws, n_chains: int) -> list[dict[str
         farthest = z[distance.argmax(axis=0), :, units].T
         from_farthest = np.square(z - farthest).sum(axis=1)
         distance = np.minimum(distance, from_farthest) if chain else from_farthest
-        points.append({"mu": mu[draw].ravel(), "sigma": sigma[draw], "z": farthest.ravel()})
+        points.append(candidates[draw] | {"z": farthest.ravel()})
     return points
 
 
@@ -133,7 +149,7 @@ def _run(
     warmup: int,
     n_draws: int,
     adaptation: str,
-    depth: int = 10,
+    depth: int = DEPTH,
 ) -> Chains:
     parameters = posterior.parameters
     data = {**hierarchy_data(parameters, posterior.bound_model.prior), **geometry.data}
@@ -158,7 +174,7 @@ def _run(
             names, table = done.table(n_draws)
             if warmup:
                 adapted = json.loads((done.folder / "out_metric.json").read_text())
-                state = State({}, np.array(adapted["inv_metric"]), adapted["stepsize"])
+                state = State(state.point, np.array(adapted["inv_metric"]), adapted["stepsize"])
         return names, table, replace(state, point={name: table[-1, names == name] for name in ("mu", "sigma", "z")})
 
     finished = posterior.in_parallel(run_chain, states)

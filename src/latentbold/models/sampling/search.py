@@ -1,11 +1,13 @@
 """Where each unit's modes lie. Units climb alone, since a group that starts together can run into a bound as one."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from latentbold.core.errors import InputError, listing
-from latentbold.models.engine.failures import NOT_FINITE
+from latentbold.models.engine.evaluate import unit_log_likelihood
+from latentbold.models.engine.failures import NOT_FINITE, Rejection
 from latentbold.models.sampling.approximation import Population
 from latentbold.models.sampling.draws import Draws, flat
 from latentbold.models.sampling.gibbs import Kernel, run_gibbs
@@ -18,6 +20,8 @@ from latentbold.models.spec.parameters import Parameters
 CLIMBS, CLIMB_DRAWS = 12, 25
 NEAR_ZERO = (-2, -3.5, -5)
 """On the probit scale. Some climbs start with choices this near random, so that large amounts cannot overflow."""
+MODEST, JITTER = (-1, -2.5, 0, 1), 0.3
+"""Where no search is possible, the values around which the parameters that cannot be negative are tried."""
 SLACK = 6
 """A climb has failed if it ends this far below the best, in log density, and one further for each slot."""
 FEWEST_KEPT = 0.15
@@ -49,6 +53,20 @@ def search(posterior: Posterior) -> tuple[Draws, Visited]:
     to_components = np.linalg.inv(parameters.basis)
     ends = to_components @ np.take_along_axis(probit, picks[:, None], axis=0)
     return _with_population(parameters, ends[None]), Visited.of(to_components @ probit, log_lik)
+
+
+def possible_starts(posterior: Posterior, count: int) -> Draws:
+    """For a model whose functions refuse some values: points at which they work, as one chain."""
+    parameters = posterior.parameters
+    is_positive = np.array([slot.low >= 0 for slot in parameters.slots])
+    for centre in MODEST:
+        jitter = posterior.rng.uniform(-JITTER, JITTER, (count, len(parameters.slots), parameters.n_units))
+        probit = centre * is_positive[:, None] + jitter
+        starts = _with_population(parameters, np.linalg.solve(parameters.basis, probit)[None])
+        with suppress(Rejection):
+            if np.isfinite(unit_log_likelihood(posterior.program, posterior.bound_model, starts.theta())).all():
+                return starts
+    raise InputError("The model refuses every starting value tried. Narrow its `bounds` to where it is defined.")
 
 
 def _starts(bound_model: BoundModel, rng: np.random.Generator) -> np.ndarray:

@@ -37,7 +37,6 @@ class Tuned:
     visited: Visited
     lag: float
     """Of the slowest quantity, in those draws."""
-    median_lag: float
 
 
 def warm_up(posterior: Posterior, ends: Draws, visited: Visited, sampler: Sampler, effective_draws: float) -> Tuned:
@@ -87,7 +86,7 @@ def tune(kernel: Kernel, run: Run, visited: Visited, rng: np.random.Generator) -
         component=settled.component[:, -1],
         population=population_of(settled.mu[:, -1], settled.sigma[:, -1]),
     )
-    return Tuned(improved, settled, with_visits(REMEMBERED), min(lags.max(), LONGEST_LAG), np.median(lags))
+    return Tuned(improved, settled, with_visits(REMEMBERED), min(lags.max(), LONGEST_LAG))
 
 
 def _first_kernel(ends: Draws, visited: Visited, n_chains: int, rng: np.random.Generator) -> Kernel:

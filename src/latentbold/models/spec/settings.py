@@ -103,7 +103,7 @@ class Sampler(Settings):
     algorithm: Literal["auto", "nuts"] = Field(
         "auto",
         description="`auto` updates each participant alone, which is fast and crosses between modes, and takes the "
-        "No-U-Turn sampler where that is faster. `nuts` always takes the No-U-Turn sampler.",
+        "No-U-Turn sampler for very many parameters. `nuts` always takes the No-U-Turn sampler.",
     )
     chains: int = Field(4, ge=2, le=32, description="Number of chains.")
     warmup: int = Field(

@@ -10,7 +10,7 @@ from latentbold.stages.checks.findings import failed_checks, not_replayed
 from latentbold.stages.checks.results import PARAMETERS, POOLING, SUMMARY
 from latentbold.stages.stage import Paragraphs
 
-FASTEST = "Metropolis-within-Gibbs (Tierney, 1994), or the No-U-Turn sampler where that was slow"
+FASTEST = "Metropolis-within-Gibbs (Tierney, 1994), or the No-U-Turn sampler where that did not apply"
 
 
 def _validation(study: Config) -> str:

@@ -14,7 +14,7 @@ class Config(data.Config):
     models: dict[Name, Model] = Field({}, description="Candidate choice models by name.")
     winner: str | None = Field(None, description="A preregistered model to use downstream, whatever the ranking.")
     priors: Preset = Field("default", description="The prior preset.")
-    sampler: Sampler = Field(default_factory=Sampler, description="Settings of Stan's sampler.")
+    sampler: Sampler = Field(default_factory=Sampler, description="How posteriors are sampled.")
 
     @property
     def needs_trials(self) -> bool:

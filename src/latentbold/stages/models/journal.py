@@ -76,9 +76,10 @@ def convergence(study: Config) -> Table:
     }
     note = (
         "The last try of each fit. Draws, chains × kept draws; R-hat, the largest over all participant and group "
-        "parameters; ESS, the smallest effective sample size; div., divergent transitions, which only the "
-        "No-U-Turn sampler (NUTS) can have."
+        "parameters; ESS, the smallest effective sample size."
     )
+    if (rows["algorithm"] == "nuts").any():
+        note += " Div., divergent transitions, which only the No-U-Turn sampler (NUTS) can have."
     return Table("Convergence of the fits", columns, note)
 
 

@@ -148,6 +148,7 @@ def _samplers(study: Config, fits: pd.DataFrame) -> Iterator[str]:
                 "points, and moved in an exact reparameterisation of the posterior."
             )
         else:
+            at_least = "at least " if (own["draws"] > sampler.draws).any() else ""
             thinnings = joined(f"{thinning:.0f} ({name})" for name, thinning in own["thinning"].items())
             yield (
                 f"We sampled {posteriors} by Metropolis-within-Gibbs (Tierney, 1994), written in Stan (Carpenter et "
@@ -155,7 +156,7 @@ def _samplers(study: Config, fits: pd.DataFrame) -> Iterator[str]:
                 "from a mixture of t distributions. Any group means and SDs were updated both given the participants "
                 f"and jointly with them. Each of {sampler.chains} chains began at dispersed points, and the proposals "
                 f"were adapted only during a warm-up of at least {sampler.warmup} iterations. We then kept "
-                f"{sampler.draws} draws per chain, one in every {thinnings} iterations."
+                f"{at_least}{sampler.draws} draws per chain, one in every {thinnings} iterations."
             )
 
 
