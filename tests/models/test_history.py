@@ -10,9 +10,9 @@ from modelling import M5, PUNISHMENT, bound_model_of, learning_trials, punishmen
 
 from latentbold.core.toolchain import cmdstan
 from latentbold.models.engine.cells import cells
-from latentbold.models.engine.hierarchy import no_hierarchy
 from latentbold.models.engine.history import distinct, history
 from latentbold.models.engine.program import Computation, program_source
+from latentbold.models.engine.stan_data import UNUSED, GibbsData, HierarchyData, NutsData
 
 RW = {"model": "rescorla_wagner", "pooling": "individual"}
 SHARED = """/*
@@ -114,5 +114,6 @@ def test_the_data_are_just_what_the_program_declares(tmp_path, learns):
     )
     (tmp_path / "program.stan").write_text(program_source(bound_model.card))
     printed = subprocess.check_output([cmdstan() / "bin/stanc", "--info", tmp_path / "program.stan"])
-    given = cells(bound_model, bound_model.trials, Computation.SAMPLE).data | no_hierarchy(0)
-    assert set(given) == set(json.loads(printed)["inputs"])
+    given = cells(bound_model, bound_model.trials, Computation.SAMPLE).data
+    samplers = {name for part in (HierarchyData, GibbsData, NutsData) for name in part.__annotations__}
+    assert {*given, *UNUSED, *samplers} == set(json.loads(printed)["inputs"])

@@ -146,10 +146,13 @@ def test_exclusions_and_circular_regions_open_the_report(tiny, tmp_path):
 
 def test_the_methods_name_the_sampler_that_ran(finished):
     gibbs = {"algorithm": "gibbs", "thinning": 7, "adapt_delta": None}
-    text = as_markdown(methods(finished({"fits/A/diagnostics": gibbs}), {"latentbold": "9.9", "cmdstan": "8.8"}))
-    assert "each posterior by Metropolis-within-Gibbs (Tierney, 1994)" in text
-    assert "one in every 7 (A) iterations" in text
-    assert "Hoffman and Gelman" not in text and "no divergent transition" not in text
+    versions = {"latentbold": "9.9", "cmdstan": "8.8"}
+    mixed = as_markdown(methods(finished({"fits/A/diagnostics": gibbs}), versions))
+    assert "We sampled A by Metropolis-within-Gibbs" in mixed and "We sampled B with the No-U-Turn sampler" in mixed
+    alike = as_markdown(methods(finished({"fits/A/diagnostics": gibbs, "fits/B/diagnostics": gibbs}), versions))
+    assert "each posterior by Metropolis-within-Gibbs (Tierney, 1994)" in alike
+    assert "one in every 7 (A) and 7 (B) iterations" in alike
+    assert "Hoffman and Gelman" not in alike and "no divergent transition" not in alike
 
 
 def test_the_methods_say_what_ran(finished):
