@@ -72,22 +72,7 @@ def simulated_punishers(participants: int, trials: int, seed: int) -> BoundModel
     model, task = Model(model="vicarious", by={"eta": "context"}), Task(options=[0, 2, 4, 6], endowment=6, impact=2)
     # The typical participant has delta = 1, eta = 3 and lambda = 1.5.
     probit = rng.normal(ndtri([[0.1], [0.25], [0.25], [0.15]]), [[0.2], [0.5], [0.5], [0.4]], (4, participants))
-    return _with_choices(bind(Candidate(name="M5", model=model, task=task), table), probit, rng)
-
-
-def simulated_conditions(participants: int, conditions: int) -> BoundModel:
-    """Rescorla-Wagner with both parameters by condition, in a block of 40 trials each."""
-    rng = np.random.default_rng(SEED)
-    subject, block, trial = np.indices((participants, conditions, 40)).reshape(3, -1)
-    table = pd.DataFrame({"subject": subject.astype(str), "cue": np.char.add("c", block.astype(str)), "trial": trial})
-    table["choice"] = table["outcome"] = trial % 2
-    model = Model(model="rescorla_wagner", by={"alpha": "cue", "tau": "cue"})
-    task = Task(reset=["cue"], schedule={"probabilities": REWARD_PROBABILITIES.tolist()})
-    shared_terms = np.repeat(rng.normal(-0.3, 0.5, (2, participants)), conditions, axis=0)
-    return _with_choices(bind(Candidate(name="m", model=model, task=task), table), rng.normal(shared_terms, 0.2), rng)
-
-
-def _with_choices(bound_model: BoundModel, probit: np.ndarray, rng: np.random.Generator) -> BoundModel:
+    bound_model = bind(Candidate(name="M5", model=model, task=task), table)
     program = compiled(program_source(bound_model.card))
     return simulate_study(program, bound_model, bound_model.parameters.natural(probit), rng)
 

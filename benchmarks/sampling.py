@@ -79,20 +79,15 @@ def thousand() -> None:
 
 def coordinates(*names: str) -> None:
     """NUTS with and without each step that prepares its coordinates, on a posterior that the step is for."""
-    from _posteriors import fitted, published, simulated_conditions
+    from _posteriors import fitted, published
 
-    def no_skew(remainder: np.ndarray, _: np.ndarray) -> np.ndarray:
+    def no_skew(remainder: np.ndarray) -> np.ndarray:
         return np.stack([remainder.mean(axis=0), remainder.std(axis=0), np.zeros_like(remainder[0])])
 
-    def no_correlation(remainder: np.ndarray, _: np.ndarray) -> np.ndarray:
-        return np.tile(np.eye(remainder.shape[1]), (remainder.shape[2], 1, 1))
-
-    geometry, m2 = "latentbold.models.engine.geometry", partial(published, "feng2023", "M2")
+    geometry = "latentbold.models.engine.geometry"
     steps: dict[str, tuple[Callable[[], BoundModel], Any]] = {
-        "mixing": (m2, patch(f"{geometry}._correlation", no_correlation)),
-        "warp": (m2, patch(f"{geometry}._warp", no_skew)),
+        "warp": (partial(published, "feng2023", "M2"), patch(f"{geometry}._warp", no_skew)),
         "stretch": (partial(published, "cutler2021", "one_rate"), patch(f"{geometry}.WIDE_SD", np.inf)),
-        "pilot": (partial(simulated_conditions, 30, 12), patch("latentbold.models.sampling.nuts.PILOTS", [])),
     }
     for name in names or steps:
         make, removed = steps[name]

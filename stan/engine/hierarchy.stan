@@ -12,24 +12,16 @@ know the model only through these macros:
 Only operations that keep Stan's struct-of-arrays layout appear here (`stanc --O1 --debug-mem-patterns` lists it); one
 append_row would slow the gradient threefold. -#}
 
-{% macro sparse_data(name, rows) %}
-  int {{ name }}_size;
-  vector[{{ name }}_size] {{ name }}_values;
-  array[{{ name }}_size] int {{ name }}_columns;
-  array[{{ rows }} ? {{ rows }} + 1 : 0] int {{ name }}_starts;
-{% endmacro %}
-
-{% macro times(name, rows, x) -%}
-  csr_matrix_times_vector({{ rows }}, n_units * n_slots, {{ name }}_values, {{ name }}_columns, {{ name }}_starts, {{ x }})
-{%- endmacro %}
-
 {% macro data() %}
   int n_units;
   int n_slots;
   int n_theta;  // fixed parameters follow the free ones, with no width
   int n_means;  // 0 where nothing is shared
   int n_scales;
-  {{ sparse_data("basis", "n_theta") }}
+  int basis_size;  // a sparse matrix, by rows
+  vector[basis_size] basis_values;
+  array[basis_size] int basis_columns;
+  array[n_theta ? n_theta + 1 : 0] int basis_starts;
   vector[n_theta] lowest;
   vector[n_theta] width;
   matrix[n_units, n_means] design;  // each unit's value of the term that a mean multiplies
@@ -59,5 +51,5 @@ append_row would slow the gradient threefold. -#}
 {%- endmacro %}
 
 {% macro theta(b) -%}
-  lowest + width .* Phi({{ times("basis", "n_theta", b) }})
+  lowest + width .* Phi(csr_matrix_times_vector(n_theta, n_units * n_slots, basis_values, basis_columns, basis_starts, {{ b }}))
 {%- endmacro %}

@@ -13,10 +13,9 @@ and b = mean + z / sqrt(precision). With a prior of normal(1, 0.5), whose precis
     b is 2, SD 0.29                 12     24   1.75 + z / 4
     b is 2, SD 0.01              10000  20000   2 + z / 100     the centred form: mu and sigma hardly enter
 
-So neither form's funnel appears. Three more steps serve posteriors that are not independent normals. Each does nothing
-at its neutral value, and `Geometry` in geometry.py learns all of them from earlier draws.
+So neither form's funnel appears. Two more steps serve posteriors that are not normal. Each does nothing
+at its neutral value, and `Geometry` in geometry.py learns them from earlier draws.
 
-    mixing    restores the correlations among one unit's components                      neutral: the identity
     warp      gives one side a longer tail, where the data bound only the other          neutral: 0, 1, 0
     stretch   lengthens the steps far out, where Phi is flat                             neutral: 0
 
@@ -29,7 +28,6 @@ Some intermediates are named in the template and not in Stan, whose sums round d
   // A normal approximation to each component's likelihood.
   vector[n_coordinates] information;  // its precision
   vector[n_coordinates] pull;  // its precision times its mean
-  {{ hierarchy.sparse_data("mixing", "n_coordinates") }}
   array[3] vector[n_coordinates] warp;
   vector[n_coordinates] stretch;
   real stretch_origin;
@@ -53,10 +51,9 @@ Some intermediates are named in the template and not in Stan, whose sums round d
     prior_precision = 1 + prior_mean;
   }
   vector[n_coordinates] posterior_sd = inv(sqrt(prior_precision + information));
-  vector[n_coordinates] correlated = {{ hierarchy.times("mixing", "n_coordinates", "z") }};
   // A hyperbola: far out, the warp's slope is warp[2] - warp[3] on the left and warp[2] + warp[3] on the right.
-  vector[n_coordinates] bend = sqrt(1 + square(correlated));
-  {% set skewed = "warp[1] + warp[2] .* correlated + warp[3] .* bend" %}
+  vector[n_coordinates] bend = sqrt(1 + square(z));
+  {% set skewed = "warp[1] + warp[2] .* z + warp[3] .* bend" %}
   // The posterior mean is posterior_sd^2 * weighted_means, so unstretched = posterior mean + posterior_sd * skewed.
   {% set weighted_means = "(prior_mean .* prior_precision + pull)" %}
   vector[n_coordinates] unstretched = posterior_sd .* ({{ skewed }} + posterior_sd .* {{ weighted_means }});
@@ -66,8 +63,8 @@ Some intermediates are named in the template and not in Stan, whose sums round d
 {% endmacro %}
 
 {% macro prior() %}
-  // The derivative of b by `correlated`, by the chain rule. That of `mixing` is constant, and is left out.
-  {% set warp_slope = "(warp[2] + warp[3] .* correlated ./ bend)" %}
+  // The derivative of b by z, by the chain rule.
+  {% set warp_slope = "(warp[2] + warp[3] .* z ./ bend)" %}
   {% set stretch_slope = "(1 + 3 * growth)" %}
   {% set jacobian_terms %}posterior_sd .* {{ warp_slope }} .* {{ stretch_slope }}{% endset %}
   // log normal(b | prior_mean, 1 / sqrt(prior_precision)) + log(jacobian_terms), with one logarithm for both.

@@ -57,12 +57,11 @@ def test_log_density_equals_the_plain_programs_in_any_coordinates():
     bound_model = bound_model_of(trials.reset_index(drop=True), M5, PUNISHMENT, "feng2023")
     source = Path(oracles.__file__).with_name("punishment.stan").read_text()
     plain = cmdstanpy.CmdStanModel(exe_file=compiled(source))
-    mixing = np.tril(rng.normal(0, 0.3, (5, 4, 4)), -1) + np.eye(4)
     warp = np.stack([rng.normal(0, 0.2, (4, 5)), rng.uniform(0.6, 1, (4, 5)), rng.uniform(-0.3, 0.3, (4, 5))])
-    geometry = Geometry(rng.uniform(0, 9, (4, 5)), rng.normal(size=(4, 5)), mixing, warp, np.array([0, 0.1, 0, 0.05]))
+    geometry = Geometry(rng.uniform(0, 9, (4, 5)), rng.normal(size=(4, 5)), warp, np.array([0, 0.1, 0, 0.05]))
 
     def raw_of(z, mu, sigma):
-        u, spread = np.einsum("njk,kn->jn", mixing, z.reshape(4, 5)), (sigma**-2 + geometry.information) ** -0.5
+        u, spread = z.reshape(4, 5), (sigma**-2 + geometry.information) ** -0.5
         b = spread * (warp[0] + warp[1] * u + warp[2] * np.hypot(1, u) + spread * (mu / sigma**2 + geometry.pull))
         b += geometry.stretch[:, None] * (b - STRETCH_ORIGIN) ** 3
         return ((b - mu) / sigma).ravel()

@@ -1,6 +1,6 @@
 """Learning the No-U-Turn sampler's coordinates from earlier draws. stan/engine/nuts.stan explains and applies them.
 
-Stan goes from a standard normal z to a component b: mixing, warp, the approximate posterior's mean and SD, stretch.
+Stan goes from a standard normal z to a component b: warp, the approximate posterior's mean and SD, stretch.
 `Geometry.learn` takes draws of b back through those steps, and fits each so that what remains looks standard normal.
 """
 
@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtri
 
 from latentbold.models.engine.stan_data import NutsData
@@ -33,24 +32,20 @@ class Geometry:
     """Precision, by slot and unit."""
     pull: np.ndarray
     """Precision times mean."""
-    mixing: np.ndarray
-    """Per unit, the Cholesky factor of the components' posterior correlation."""
     warp: np.ndarray
-    """The weights of 1, u and sqrt(1 + u^2) that turn a normal u into each component's skewed remainder."""
+    """The weights of 1, z and sqrt(1 + z^2) that turn a normal z into each component's skewed remainder."""
     stretch: np.ndarray
     """By slot, the weight of the cubic that the result then passes through."""
 
     @classmethod
     def around(cls, mean: np.ndarray, information: np.ndarray | float) -> Self:
         """Independent normal likelihoods with these means, by slot and unit."""
-        n_slots, n_units = mean.shape
         ones = np.ones_like(mean)
         return cls(
             information=information * ones,
             pull=information * mean,
-            mixing=np.tile(np.eye(n_slots), (n_units, 1, 1)),
             warp=np.multiply.outer(NO_WARP, ones),
-            stretch=np.zeros(n_slots),
+            stretch=np.zeros(len(mean)),
         )
 
     @classmethod
@@ -67,41 +62,25 @@ class Geometry:
         pull = information * unstretched.mean(axis=0)
         remainder = _remainder(unstretched, information, pull, mean, sd)
 
-        # A Gaussian copula: the remainders' quantiles give the warp, and their ranks the correlation.
-        normal_scores = ndtri((np.arange(len(remainder)) + 0.5) / len(remainder))
-        return cls(
-            information=information,
-            pull=pull,
-            mixing=np.linalg.cholesky(_correlation(remainder, normal_scores)),
-            warp=_warp(remainder, normal_scores),
-            stretch=stretch,
-        )
+        return cls(information, pull, _warp(remainder), stretch)
 
     def coordinates(self, component: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
         """The z of each draw of the components, by draw, slot and unit."""
         unstretched = _unstretched(component, self.stretch)
         shift, slope, skew = self.warp
         warped = _remainder(unstretched, self.information, self.pull, mean, sd) - shift
-        # The rising root of warped = slope * u + skew * sqrt(1 + u^2).
+        # The rising root of warped = slope * z + skew * sqrt(1 + z^2).
         gap = slope**2 - skew**2
-        correlated = (slope * warped - skew * np.sqrt(warped**2 + gap)) / gap
-        return np.linalg.solve(self.mixing, correlated.T).T
+        return (slope * warped - skew * np.sqrt(warped**2 + gap)) / gap
 
     @property
     def data(self) -> NutsData:
         n_slots, n_units = self.information.shape
-        # Every unit's own matrix, within one for the whole vector.
-        unit, row, column = np.nonzero(self.mixing)
-        mixing = sparse.csr_array((self.mixing[unit, row, column], (row * n_units + unit, column * n_units + unit)))
         return NutsData(
             n_coordinates=n_slots * n_units,
             slot_of=np.repeat(np.arange(n_slots), n_units) + 1,
             information=self.information.ravel(),
             pull=self.pull.ravel(),
-            mixing_size=mixing.nnz,
-            mixing_values=mixing.data,
-            mixing_columns=mixing.indices + 1,
-            mixing_starts=mixing.indptr + 1,
             warp=self.warp.reshape(3, -1),
             stretch=np.repeat(self.stretch, n_units),
             stretch_origin=STRETCH_ORIGIN,
@@ -118,22 +97,14 @@ def _remainder(
     return (unstretched - posterior_mean) * np.sqrt(posterior_precision)
 
 
-def _warp(remainder: np.ndarray, normal_scores: np.ndarray) -> np.ndarray:
+def _warp(remainder: np.ndarray) -> np.ndarray:
     """The least-squares curve through each component's normal quantile plot, kept rising."""
+    normal_scores = ndtri((np.arange(len(remainder)) + 0.5) / len(remainder))
     terms = np.column_stack([np.ones_like(normal_scores), normal_scores, np.hypot(1, normal_scores)])
     shift, slope, skew = np.tensordot(np.linalg.pinv(terms), np.sort(remainder, axis=0), 1)
     slope = slope.clip(1e-3)
     skew = skew.clip(-MAX_SKEW * slope, MAX_SKEW * slope)
     return np.stack([shift, slope, skew])
-
-
-def _correlation(remainder: np.ndarray, normal_scores: np.ndarray) -> np.ndarray:
-    """Per unit, the correlation of its components' normal scores, shrunk toward none where the draws are few."""
-    n_draws, n_slots, _ = remainder.shape
-    ranks = remainder.argsort(axis=0).argsort(axis=0)
-    scores = normal_scores[ranks].transpose(2, 0, 1)  # by unit, draw and slot
-    shrinkage = min(0.5, 2 * n_slots / n_draws)
-    return (1 - shrinkage) * scores.mT @ scores / (normal_scores @ normal_scores) + shrinkage * np.eye(n_slots)
 
 
 def _unstretched(b: np.ndarray, stretch: np.ndarray) -> np.ndarray:

@@ -102,16 +102,12 @@ class GibbsData(TypedDict):
 
 
 class NutsData(TypedDict):
-    """The coordinates of Stan's own sampler; see nuts.stan. `mixing` is a sparse matrix."""
+    """The coordinates of Stan's own sampler; see nuts.stan."""
 
     n_coordinates: int
     slot_of: np.ndarray
     information: np.ndarray
     pull: np.ndarray
-    mixing_size: int
-    mixing_values: np.ndarray
-    mixing_columns: np.ndarray
-    mixing_starts: np.ndarray
     warp: np.ndarray
     stretch: np.ndarray
     stretch_origin: float

@@ -14,7 +14,7 @@ from latentbold.models.sampling.criteria import MOST_SLOTS, PUBLISHABLE, Standar
 from latentbold.models.sampling.diagnostics import Diagnostics, Verdict, diagnose, diverges, mixing_failures
 from latentbold.models.sampling.draws import Draws
 from latentbold.models.sampling.gibbs import run_gibbs
-from latentbold.models.sampling.nuts import Chains, pilot, sample_blind, sample_nuts
+from latentbold.models.sampling.nuts import Chains, sample_blind, sample_nuts
 from latentbold.models.sampling.posterior import Posterior
 from latentbold.models.sampling.search import possible_starts, search
 from latentbold.models.sampling.warmup import Tuned, tune, warm_up
@@ -83,16 +83,14 @@ def _attempts(posterior: Posterior, sampler: Sampler, standard: Standard, say: S
     """Each runs only when it is asked for."""
     try:
         modes, visited = search(posterior)
-        if len(posterior.parameters.slots) > MOST_SLOTS:
-            shape = pilot(posterior, modes)
-        else:
+        if len(posterior.parameters.slots) <= MOST_SLOTS:
             effective_draws = min(TUNING_SHARE * _aim(sampler, standard), MOST_TUNING_DRAWS)
             tuned = warm_up(posterior, modes, visited, sampler, effective_draws)
             if sampler.algorithm == "auto":
                 yield from _by_gibbs(posterior, sampler, standard, say, tuned)
                 return
-            shape = modes = tuned.draws
-        chains = sample_nuts(posterior, sampler, shape, modes)
+            modes = tuned.draws
+        chains = sample_nuts(posterior, sampler, modes, modes)
     except Rejection as error:
         # Only Stan's own sampler can carry on after an error in a model's function.
         say(f"the model refuses some values ({error.reason}). Changing to NUTS, which counts those as impossible")

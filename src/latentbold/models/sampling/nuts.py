@@ -23,10 +23,6 @@ SETTLING, SHORTEST_WINDOW, STEP_TUNING = 50, 150, 150
 """Warm-up iterations: before the metric is estimated, the fewest that improve on the given one, and after."""
 TUNING_DRAWS, CANDIDATE_STARTS = 1000, 200
 """A mode that holds a few hundredths of a unit's posterior is among these starts, and a negligible one is not."""
-PILOTS = [(80, 80), (40, 250)]
-"""Each one's warm-up and draws."""
-DEPTH, PILOT_DEPTH = 10, 5
-"""The deepest trees."""
 ITERATION = "Iteration:"
 
 type Point = dict[str, np.ndarray]
@@ -65,15 +61,7 @@ def sample_blind(posterior: Posterior, sampler: Sampler, starts: Draws) -> Chain
     return _run(posterior, non_centred, states, sampler.warmup, sampler.draws, f"delta={sampler.adapt_delta}")
 
 
-def pilot(posterior: Posterior, draws: Draws) -> Draws:
-    """From draws that only lie near the posterior, some that show its shape."""
-    for warmup, n_draws in PILOTS:
-        short = Sampler.model_construct(chains=1, warmup=warmup, draws=n_draws)
-        draws = sample_nuts(posterior, short, draws, draws, PILOT_DEPTH).draws
-    return draws
-
-
-def sample_nuts(posterior: Posterior, sampler: Sampler, shape: Draws, modes: Draws, depth: int = DEPTH) -> Chains:
+def sample_nuts(posterior: Posterior, sampler: Sampler, shape: Draws, modes: Draws) -> Chains:
     """In coordinates learnt from the draws `shape`, starting at the outskirts of the draws `modes`."""
     parameters = posterior.parameters
     component, mu, sigma = shape.flat(TUNING_DRAWS)
@@ -86,7 +74,7 @@ def sample_nuts(posterior: Posterior, sampler: Sampler, shape: Draws, modes: Dra
 
     def run_from(points: list[Point]) -> Chains:
         states = [State(point, inv_metric) for point in points]
-        return _run(posterior, geometry, states, sampler.warmup, sampler.draws, adaptation, depth)
+        return _run(posterior, geometry, states, sampler.warmup, sampler.draws, adaptation)
 
     try:
         return run_from(_dispersed(_points(geometry, modes, CANDIDATE_STARTS), len(parameters.slots), sampler.chains))
@@ -143,17 +131,11 @@ def _windows(warmup: int) -> str:
 
 
 def _run(
-    posterior: Posterior,
-    geometry: Geometry,
-    states: list[State],
-    warmup: int,
-    n_draws: int,
-    adaptation: str,
-    depth: int = DEPTH,
+    posterior: Posterior, geometry: Geometry, states: list[State], warmup: int, n_draws: int, adaptation: str
 ) -> Chains:
     parameters = posterior.parameters
     data = {**hierarchy_data(parameters, posterior.bound_model.prior), **geometry.data}
-    progress = Progress("sampling" if len(states) > 1 else "pilot run", len(states) * (warmup + n_draws))
+    progress = Progress("sampling", len(states) * (warmup + n_draws))
 
     def listen(line: str) -> bool:
         if is_count := line.startswith(ITERATION):
@@ -163,7 +145,7 @@ def _run(
     def run_chain(state: State, seed: int) -> tuple[np.ndarray, np.ndarray, State]:
         method = (
             f"sample num_warmup={warmup} num_samples={n_draws} adapt {adaptation} save_metric={int(warmup > 0)} "
-            f"algorithm=hmc engine=nuts max_depth={depth} metric_file=metric.json "
+            f"algorithm=hmc metric_file=metric.json "
             f"stepsize={state.step_size} init=point.json"
         )
         files = {
