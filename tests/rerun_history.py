@@ -1,5 +1,6 @@
 """A small study that suffers random edits, copies and kills, and must each time end as a fresh run would."""
 
+import gzip
 import json
 import os
 import shutil
@@ -50,6 +51,11 @@ def command(*arguments):
     return ["snakemake", *arguments, "-s", WORKFLOW / "Snakefile", "--cores", "2", "--configfile", "study.yaml"]
 
 
+def content(path):
+    """ISA-L can pack the same bytes in more than one way."""
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
 def current_files(results):
     """Each result's bytes, or only its name where those hold a time."""
     found = {}
@@ -57,7 +63,7 @@ def current_files(results):
         name = path.relative_to(results)
         if path.is_file() and name.parts[0] not in ("earlier", "logs"):
             is_timed = path.suffix in (".nc", ".pdf", ".html") or path.stem in ("diagnostics", "convergence")
-            found[str(name)] = None if is_timed or name.parts[0] == "records" else path.read_bytes()
+            found[str(name)] = None if is_timed or name.parts[0] == "records" else content(path)
     provenance = json.loads(found["provenance.json"])
     return found | {"provenance.json": provenance | {"jobs": [job["job"] for job in provenance["jobs"]]}}
 
