@@ -62,7 +62,7 @@ def log_density(bound_model, point, geometry=None):
     import cmdstanpy
 
     data = cells(bound_model, bound_model.trials, Computation.SAMPLE, counts=True).data
-    non_centred = Geometry.around(np.zeros((len(bound_model.parameters.slots), bound_model.parameters.n_units)), 0)
+    non_centred = Geometry.non_centred(len(bound_model.parameters.slots), bound_model.parameters.n_units)
     data = UNUSED | data | hierarchy_data(bound_model.parameters, bound_model.prior) | (geometry or non_centred).data
     data = {name: value for name, value in data.items() if np.size(value)}
     model = cmdstanpy.CmdStanModel(exe_file=program(bound_model.card.reference))

@@ -19,11 +19,11 @@ class Progress:
         self._next_report = self._began + FIRST_REPORT
         self._lock = threading.Lock()
 
-    def advance(self, steps: int = 1) -> None:
+    def advance(self) -> None:
         with self._lock:
-            self._done += steps
+            self._done += 1
             now = time.monotonic()
-            if now < self._next_report or not 0 < self._done < self._total:
+            if now < self._next_report or self._done >= self._total:
                 return
             self._next_report = now + LATER_REPORTS
             share = self._done / self._total

@@ -26,8 +26,9 @@ def draw_prior(
         0, prior.mu_scale, (count, len(parameters.slots), len(parameters.groups))
     )
     standard = rng.standard_cauchy if prior.sigma_is_cauchy else rng.standard_normal
-    sigma = prior.sigma_scale * np.abs(standard((count, parameters.scale_of.max() + 1)))
-    return mu[..., parameters.group_of] + sigma[:, parameters.scale_of, None] * z, mu, sigma
+    sigma = prior.sigma_scale * np.abs(standard((count, parameters.n_scales)))
+    mean, sd = parameters.population(mu, sigma)
+    return mean + sd[..., None] * z, mu, sigma
 
 
 def prior_predictions(

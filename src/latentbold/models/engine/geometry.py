@@ -38,15 +38,11 @@ class Geometry:
     """By slot, the weight of the cubic that the result then passes through."""
 
     @classmethod
-    def around(cls, mean: np.ndarray, information: np.ndarray | float) -> Self:
-        """Independent normal likelihoods with these means, by slot and unit."""
-        ones = np.ones_like(mean)
-        return cls(
-            information=information * ones,
-            pull=information * mean,
-            warp=np.multiply.outer(NO_WARP, ones),
-            stretch=np.zeros(len(mean)),
-        )
+    def non_centred(cls, n_slots: int, n_units: int) -> Self:
+        """Every step at its neutral value, so that b = mu + sigma * z."""
+        nothing = np.zeros((n_slots, n_units))
+        warp = np.multiply.outer(NO_WARP, np.ones_like(nothing))
+        return cls(information=nothing, pull=nothing, warp=warp, stretch=np.zeros(n_slots))
 
     @classmethod
     def learn(cls, component: np.ndarray, log_lik: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Self:

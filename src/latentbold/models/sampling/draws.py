@@ -56,7 +56,7 @@ class Draws:
         """`component`, `mu` and `sigma` of evenly spaced draws, with the chains joined."""
         return flat(self.component, most), flat(self.mu, most), flat(self.sigma, most)
 
-    def at(self, kept: slice | np.ndarray) -> "Draws":
+    def at(self, kept: slice) -> "Draws":
         """These draws of each chain."""
         stats = {name: values[:, kept] for name, values in self.stats.items()}
         return Draws(self.parameters, self.component[:, kept], self.mu[:, kept], self.sigma[:, kept], stats)

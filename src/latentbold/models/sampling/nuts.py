@@ -55,7 +55,7 @@ class Chains:
 def sample_blind(posterior: Posterior, sampler: Sampler, starts: Draws) -> Chains:
     """Non-centred, and with Stan's own warm-up."""
     parameters = posterior.parameters
-    non_centred = Geometry.around(np.zeros((len(parameters.slots), parameters.n_units)), information=0)
+    non_centred = Geometry.non_centred(len(parameters.slots), parameters.n_units)
     inv_metric = np.ones(parameters.n_means + parameters.n_scales + parameters.n_free)
     states = [State(point, inv_metric) for point in _points(non_centred, starts, sampler.chains)]
     return _run(posterior, non_centred, states, sampler.warmup, sampler.draws, f"delta={sampler.adapt_delta}")
